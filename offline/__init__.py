@@ -1,0 +1,1 @@
+"""The offline job: posts in, model out."""

@@ -1,0 +1,52 @@
+"""The `streamgrid` command: finds a subcommand, and turns what a user can fix into one sentence."""
+
+import importlib
+import logging
+import sys
+
+import click
+
+from offline.errors import StreamGridError
+from offline.progress import notices
+from stream_app.cli.terminal import NoticeHandler, plain
+
+COMMANDS = (
+    *("demo", "inspect", "train", "build"),
+    *("summarize", "status", "topics", "bursts", "posts", "compare", "study"),
+    *("explore", "report"),
+    *("worker", "replay", "watch", "delete"),
+)
+"""Each is the `command` of the module of that name, which imports heavy libraries only when it runs."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"stream_app.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="streamgrid")
+def streamgrid() -> None:
+    """Find the few posts that tell what happened in any time frame of an event.
+
+    SOURCE is a file of posts, an event folder, or kafka://HOST:PORT/NAME.
+    """
+
+
+def main() -> None:
+    notices.addHandler(NoticeHandler())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        streamgrid(prog_name="streamgrid")
+    except StreamGridError as error:
+        sys.exit(f"Error: {plain(str(error))}")
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        sys.exit(plain(f"Error: {error.strerror or error}{place}; fix that and run the command again."))
