@@ -1,0 +1,126 @@
+"""Words to term ids: look each word up, and drop the stop words of the post's own language."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offline.compiled import Ints, kernel
+from offline.model import BUCKETS, Lexicon
+from offline.scanner import STRETCHED, Keys
+from offline.text import Words
+
+_LANGUAGES = 16
+_TOP_BITS, _LOW_BIT, _BUCKETS = np.uint64(48), np.uint64(1), np.uint64(BUCKETS)
+_FIRST_IDEOGRAPH, _FIRST_SYMBOL, _LAST_SYMBOL = 0x3400, 0x2000, 0x2FFF
+
+
+class Bags(NamedTuple):
+    """Each post's distinct terms, ascending, with how often it has them (at most 255)."""
+
+    indptr: NDArray[np.int64]
+    terms: NDArray[np.int32]
+    counts: NDArray[np.uint8]
+
+
+def word_terms(words: Words, lexicon: Lexicon, vocabulary_size: int) -> NDArray[np.int32]:
+    """The term id of each word, or -1 where it is dropped."""
+    terms = np.empty(len(words.keys), np.int32)
+    _look_up(
+        words.indptr,
+        words.keys,
+        words.letters,
+        words.letter_ends,
+        lexicon.index,
+        lexicon.keys,
+        lexicon.terms,
+        lexicon.homes,
+        lexicon.stops,
+        vocabulary_size,
+        terms,
+    )
+    return terms
+
+
+def bags(indptr: Ints, terms: NDArray[np.int32]) -> Bags:
+    """Count the terms of each post, given one for each of its words. Negative ones are left out."""
+    result = Bags(np.zeros(len(indptr), np.int64), np.empty_like(terms), np.empty(len(terms), np.uint8))
+    _count(indptr, terms, *result)
+    size = result.indptr[-1]
+    return Bags(result.indptr, result.terms[:size], result.counts[:size])
+
+
+@kernel
+def _look_up(
+    indptr: Ints,
+    keys: Keys,
+    letters: Ints,
+    letter_ends: Ints,
+    index: Ints,
+    known_keys: Keys,
+    known_terms: Ints,
+    homes: Ints,
+    stops: Ints,
+    vocabulary_size: int,
+    terms: Ints,
+) -> None:
+    votes = np.empty(_LANGUAGES, np.int32)
+    for post in range(len(indptr) - 1):
+        for language in range(_LANGUAGES):
+            votes[language] = 0
+        for word in range(indptr[post], indptr[post + 1]):
+            key, found = keys[word], -1
+            # A stretched word that training never met falls back on its squeezed spelling, just before it.
+            for entry in range(index[key >> _TOP_BITS], index[(key >> _TOP_BITS) + _LOW_BIT]):
+                if known_keys[entry] == key or known_keys[entry] == key & ~STRETCHED:
+                    found = entry
+            terms[word] = found
+            if found >= 0 and homes[found] >= 0:
+                votes[homes[found]] += 1
+
+        # The lists of the winning language apply, and in a mixed post those of any other with real support.
+        winner = 0
+        for language in range(_LANGUAGES):
+            if votes[language] > votes[winner]:
+                winner = language
+        spoken = 1 << winner
+        for language in range(_LANGUAGES):
+            if votes[language] >= 2 and 3 * votes[language] >= votes[winner]:
+                spoken |= 1 << language
+
+        for word in range(indptr[post], indptr[post + 1]):
+            found, letter = terms[word], letters[letter_ends[word]]
+            lone_letter = (
+                letter_ends[word + 1] - letter_ends[word] == 1
+                and ord("9") < letter < _FIRST_IDEOGRAPH
+                and not _FIRST_SYMBOL <= letter <= _LAST_SYMBOL
+            )
+            if found >= 0 and stops[found] & spoken:
+                terms[word] = -1
+            elif found >= 0 and known_terms[found] >= 0:
+                terms[word] = known_terms[found]
+            elif lone_letter:
+                terms[word] = -1
+            else:
+                terms[word] = vocabulary_size + np.int64((keys[word] >> _LOW_BIT) % _BUCKETS)
+
+
+@kernel
+def _count(word_indptr: Ints, word_terms: Ints, indptr: Ints, terms: Ints, counts: Ints) -> None:
+    size = 0
+    for post in range(len(indptr) - 1):
+        first = size
+        for word in range(word_indptr[post], word_indptr[post + 1]):
+            term, place = word_terms[word], size
+            if term < 0:
+                continue
+            while place > first and terms[place - 1] > term:
+                place -= 1
+            if place > first and terms[place - 1] == term:
+                counts[place - 1] = min(counts[place - 1] + 1, 255)
+                continue
+            for later in range(size, place, -1):
+                terms[later], counts[later] = terms[later - 1], counts[later - 1]
+            terms[place], counts[place] = term, 1
+            size += 1
+        indptr[post + 1] = size
