@@ -1,1 +1,24 @@
-"""StreamGrid."""
+"""StreamGrid: the few posts that tell what happened in any time frame of an event.
+
+with stream_app.open("posts.csv") as event:
+    for post in event.summarize(length=5).posts:
+        print(post.time, post.text)
+"""
+
+from offline.errors import StreamGridError
+from offline.picture_options import PictureOptions
+from offline.read_options import ReadOptions
+from offline.train_options import TrainOptions
+from stream_app.api import build, open, train
+from stream_app.source import Source
+
+__all__ = [
+    "PictureOptions",
+    "ReadOptions",
+    "Source",
+    "StreamGridError",
+    "TrainOptions",
+    "build",
+    "open",
+    "train",
+]

@@ -1,19 +1,14 @@
-"""Progress bars and notices on standard error, and text made safe for a terminal."""
+"""Progress bars and notices on standard error."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from offline.progress import Progress, silent
+from stream_app.render.formats import plain
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
-
-
-def plain(text: str) -> str:
-    """Put text on one line, without control codes or overrides of the writing direction."""
-    return _CONTROLS.sub(" ", text)
+__all__ = ["NoticeHandler", "plain", "progress_bars"]
 
 
 class NoticeHandler(logging.Handler):

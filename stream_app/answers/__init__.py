@@ -1,0 +1,1 @@
+"""From a request and the grid to a reply."""

@@ -1,0 +1,89 @@
+"""Filling an event folder from exports."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from offline.errors import StreamGridError
+from offline.folders import check_target, sole_writer, staged
+from offline.model import Model, load_model, save_model
+from offline.picture import Picture
+from offline.picture_options import PictureOptions
+from offline.pictures import gather
+from offline.posts import Batch
+from offline.progress import Progress, notices
+from offline.read_options import ReadOptions
+from offline.readers import Input, read
+from offline.train_options import TrainOptions
+from stream_app import store
+from stream_app.assign import assign, picture_row
+from stream_app.rows import Row
+
+
+def build_event(
+    inputs: Sequence[Input],
+    folder: Path,
+    *,
+    model: Model | None,
+    reading: ReadOptions,
+    training: TrainOptions,
+    picturing: PictureOptions,
+    progress: Progress,
+) -> None:
+    """Add the inputs' posts to the event in `folder`, or make it; all of them, or none if this fails."""
+    check_target(folder, store.MANIFEST)
+    with sole_writer(folder):
+        batches: Iterable[Batch] = read(inputs, reading, progress)
+        if (folder / store.MANIFEST).exists():
+            manifest = store.read_manifest(folder)
+            own = load_model(folder / store.MODEL)
+            if (model or own).fingerprint != manifest.model:
+                raise StreamGridError(
+                    f"{folder} was filled with model {manifest.model}, not {(model or own).fingerprint}; "
+                    "leave out --model, or build in a new folder."
+                )
+            if training != TrainOptions():
+                notices.info(
+                    "%s keeps its model; to train with other options, build in a new folder.", folder
+                )
+            _fill(folder, manifest, own, gather(batches, picturing, progress), None, progress)
+            return
+        total = None
+        if model is None:
+            from offline.training import train
+
+            batches = list(batches)
+            posts = pl.concat(batch.posts for batch in batches)
+            model, total = train(posts, training, progress), len(posts)
+        with staged(folder) as stage:
+            save_model(model, stage / store.MODEL)
+            manifest = store.Manifest(model=model.fingerprint)
+            _fill(stage, manifest, model, gather(batches, picturing, progress), total, progress)
+
+
+def _fill(
+    folder: Path,
+    before: store.Manifest,
+    model: Model,
+    items: Iterable[Batch | Picture],
+    total: int | None,
+    progress: Progress,
+) -> None:
+    rejected = before.rejected
+
+    def rows() -> Iterator[Row]:
+        nonlocal rejected
+        done = 0
+        for item in items:
+            if isinstance(item, Picture):
+                yield picture_row(item)
+                continue
+            rejected += len(item.rejected)
+            for row in assign(model, item.posts):
+                yield row
+                done += row.count
+                progress("Filling the grid", done, total)
+
+    count = store.append_rows(folder, before.rows, rows())
+    store.write_manifest(folder, store.Manifest(model=before.model, rows=count, rejected=rejected))

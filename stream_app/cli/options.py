@@ -1,0 +1,94 @@
+"""What the commands that ask about an event have in common."""
+
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+import stream_app
+from stream_app.cli.picturing import picture_options
+from stream_app.cli.reading import reading_options
+from stream_app.cli.terminal import progress_bars
+from stream_app.cli.training import training_options
+from stream_app.protocol import MAX_LENGTH, METHODS
+from stream_app.render import FORMATS, Format, render_all
+from stream_app.source import Framing
+
+Command = Callable[..., None]
+
+format_option = click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True)
+method_option = click.option("--method", type=click.Choice(METHODS), default="moments", show_default=True)
+model_option = click.option(
+    "--model", type=click.Path(path_type=Path), help="Use this model instead of training one."
+)
+
+
+def length_option(default: int, what: str) -> Callable[[Command], Command]:
+    bounds = click.IntRange(1, MAX_LENGTH)
+    return click.option(
+        "-n", "--length", type=bounds, default=default, show_default=True, help=f"The most {what}."
+    )
+
+
+def source_argument(command: Command) -> Command:
+    """Add SOURCE and the options for building it on the spot; pass it, open, as `source`. Apply it first."""
+
+    @click.argument("sources", metavar="SOURCE", nargs=-1, required=True)
+    @model_option
+    @training_options
+    @reading_options
+    @picture_options
+    @functools.wraps(command)
+    def run(*, sources: tuple[str, ...], **given: Any) -> None:
+        options = {name: given.pop(name) for name in ("model", "reading", "training", "picturing")}
+        _check_frame(given.get("framing", {}), options["reading"].tz)
+        with progress_bars() as progress:
+            source = stream_app.open(sources, progress=progress, **options)
+        with source:
+            command(source=source, **given)
+
+    return run
+
+
+def frame_options(command: Command) -> Command:
+    """Add the options that narrow a question, and pass them as `framing`."""
+
+    @click.option("--from", "since", metavar="TIME", help="The frame's start, such as 2013-01-27T02:00.")
+    @click.option("--to", "until", metavar="TIME", help="Its end, which is not part of it.")
+    @click.option("--topic", type=click.IntRange(0), help="Only this topic's posts.")
+    @click.option(
+        "--scale", metavar="STEP", help="The grid's interval, from 1m to 1d.  [default: by the frame]"
+    )
+    @click.option("--pictures", is_flag=True, help="Only posts with pictures, and each picture once.")
+    @functools.wraps(command)
+    def run(
+        *,
+        since: str | None,
+        until: str | None,
+        topic: int | None,
+        scale: str | None,
+        pictures: bool,
+        **given: Any,
+    ) -> None:
+        command(framing=Framing(start=since, end=until, topic=topic, scale=scale, pictures=pictures), **given)
+
+    return run
+
+
+def show(replies: Iterable[msgspec.Struct], format: Format) -> None:
+    for text in render_all(replies, format):
+        click.echo(text, nl=False)
+
+
+def _check_frame(framing: dict[str, Any], tz: str) -> None:
+    """Refuse a bad frame before a file is trained on."""
+    from offline.times import find_zone
+    from stream_app.answers.framing import frame_bounds
+    from stream_app.protocol import Request
+
+    frame_bounds(
+        Request(request_id="", start=framing.get("start"), end=framing.get("end")), None, find_zone(tz)
+    )

@@ -1,0 +1,33 @@
+"""The demo from end to end: posts, event, report and two summaries."""
+
+import shutil
+from pathlib import Path
+
+import stream_app
+from offline.folders import check_target, sole_writer
+from offline.progress import Progress
+from stream_app.demo import write_festival
+from stream_app.explorer.report import write_report
+from stream_app.protocol import Summary
+
+EVENT = "event"
+REPORT = "report.html"
+_MARKER = "demo.streamgrid"
+
+
+def run_demo(folder: Path, seed: int, progress: Progress) -> list[Summary]:
+    """Fill `folder`, or refill an earlier demo's. Return the festival's summary and its top burst's."""
+    check_target(folder, _MARKER)
+    with sole_writer(folder):
+        folder.mkdir(exist_ok=True)
+        (folder / _MARKER).write_text(
+            "`streamgrid demo` made this folder, and replaces its files when run again.\n"
+        )
+        shutil.rmtree(folder / EVENT, ignore_errors=True)
+        stream_app.build(write_festival(folder, seed).posts, folder / EVENT, progress=progress)
+        with stream_app.open(folder / EVENT) as event:
+            write_report(event, folder / REPORT, title="A made-up film festival")
+            peaks = [
+                event.summarize(start=b.start, end=b.end, length=3) for b in event.bursts(length=1).bursts
+            ]
+            return [event.summarize(), *peaks]
