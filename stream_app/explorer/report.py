@@ -1,0 +1,71 @@
+"""The report: one HTML file that holds its data, its scripts and the charting library."""
+
+import base64
+import gzip
+import html
+import json
+from pathlib import Path
+from string import Template
+from typing import Unpack
+
+import msgspec
+
+from offline.folders import write_atomically
+from stream_app.explorer.assets import CHARTS, assets, hash_source
+from stream_app.explorer.contents import Contents, gather
+from stream_app.protocol import Method
+from stream_app.source import Framing, Source
+
+_STYLES = ("base.css", "charts.css", "posts.css", "topics.css", "report.css")
+_START = 'import "streamgrid/report.js";'
+
+
+def write_report(
+    source: Source,
+    out: Path,
+    *,
+    title: str | None = None,
+    length: int = 10,
+    method: Method = "moments",
+    **framing: Unpack[Framing],
+) -> None:
+    """Write the report on a frame, by default the whole event. It opens with no server and no network."""
+    page = _page(gather(source, title or "Event report", length, method, **framing))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, page.encode(errors="replace"))
+
+
+def _page(contents: Contents) -> str:
+    files = assets()
+    style = "\n".join(files[name] for name in _STYLES)
+    modules = json.dumps({"imports": _modules(files)})
+    policy = (
+        f"default-src 'none'; script-src {hash_source(modules)} {hash_source(_START)} data: blob:; "
+        f"style-src {hash_source(style)} {hash_source('')}; img-src data: blob:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    return Template(files["report.html"]).substitute(
+        policy=policy,
+        title=html.escape(contents.title),
+        icon=_base64(files["icon.svg"].encode()),
+        style=style,
+        plain="".join(f"<li>{post.time}: {html.escape(post.text)}</li>" for post in contents.summary.posts),
+        contents=msgspec.json.encode(contents).decode().replace("<", "\\u003c"),  # no text ends the element
+        charts=_base64(gzip.compress(files[CHARTS].encode(), 6, mtime=0)),
+        modules=modules,
+        start=_START,
+    )
+
+
+def _modules(files: dict[str, str]) -> dict[str, str]:
+    """Return an import map of the scripts as data: addresses, from which "./name.js" would lead nowhere."""
+    return {
+        f"streamgrid/{name}": "data:text/javascript;charset=utf-8;base64,"
+        + _base64(text.replace('from "./', 'from "streamgrid/').encode())
+        for name, text in sorted(files.items())
+        if name.endswith(".js") and name != CHARTS
+    }
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
