@@ -124,7 +124,7 @@ class Crowd:
             post.text = f"{self._wording.fill('{comment}')} {post.text}"
         else:
             post.repost_of = original
-            original.reposts += 1
+            original.reposts += time_s < CLOSING_S
             if kind < 0.45 and len(post.text) > REPOST_CHARACTERS:
                 post.text = post.text[: REPOST_CHARACTERS - 1] + "…"
         self.posts.append(post)
