@@ -21,7 +21,7 @@ _CHUNK = 4096
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """One value for each post, but for `terms` and `counts`: post i has `indptr[i]:indptr[i + 1]` of those."""
+    """One value for each post, except that post i has `indptr[i]:indptr[i + 1]` of `terms` and `counts`."""
 
     topic: NDArray[np.int16]
     """-1 is unassigned."""

@@ -1,4 +1,4 @@
-"""An event's posts as LDA wants them: as terms, with copies folded, in an order that the input's has no say in."""
+"""An event's posts as LDA wants them: as terms, with copies folded, in one order however they came."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

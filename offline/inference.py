@@ -36,14 +36,15 @@ def infer(
 ) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
     """Return each document's most probable topic (-1 if no topic has any of its terms) and its probability.
 
-    If given, `gamma` (documents × topics) gains γ - α, and `expected` (topics × terms) gains count · φ.
+    A document's terms are distinct and ascending. If given, `gamma` (documents × topics) gains γ - α,
+    and `expected` (topics × terms) gains count · φ.
     """
     size = len(indptr) - 1
     best, probability = np.full(size, -1, np.int16), np.zeros(size, np.float32)
     _infer(
         topics.indptr,
         topics.topics,
-        topics.weights,
+        topics.shares,
         topic_count,
         alpha,
         indptr.astype(np.int64, copy=False),
@@ -72,7 +73,7 @@ def _exp_digamma(x: float) -> float:
 def _infer(
     rows: Ints,
     row_topics: Ints,
-    row_weights: Floats,
+    shares: Floats,
     topic_count: int,
     alpha: float,
     indptr: Ints,
@@ -86,83 +87,88 @@ def _infer(
     longest = 0
     for doc in range(len(best)):
         longest = max(longest, indptr[doc + 1] - indptr[doc])
-    # The document's own copy of its terms' rows, which shrinks as topics die.
-    room = min(longest * topic_count, len(row_topics)) + 1
-    topics, weights = np.empty(room, np.uint16), np.empty(room)
+    # The document's own copy of its terms' rows, which shrinks as topics die. Unsigned indices go unchecked.
+    room = min(longest * topic_count, len(shares)) + 1
+    topics, weights = np.empty(room, np.uint16), np.empty(room, np.float32)
     ends = np.empty(longest, np.uint64)
-    theta, mass, before = np.empty(topic_count), np.empty(topic_count), np.empty(topic_count)
+    theta, mass, gathered = np.empty(topic_count), np.empty(topic_count), np.empty(topic_count)
     alive = np.empty(topic_count, np.uint16)
-    one = np.uint64(1)
 
     for doc in range(len(best)):
-        first, length = indptr[doc], indptr[doc + 1] - indptr[doc]
-        size, total = np.uint64(0), 0.0
-        for n in range(length):
-            term = terms[first + n]
-            if term < len(rows) - 1 and rows[term] < rows[term + 1]:
-                total += counts[first + n]
-                for entry in range(np.uint64(rows[term]), np.uint64(rows[term + 1])):
-                    topics[size], weights[size] = row_topics[entry], row_weights[entry]
-                    size += one
-            ends[n] = size
+        first = last = indptr[doc]
+        while last < indptr[doc + 1] and terms[last] < len(rows) - 1:
+            last += 1
+
+        # With θ equal, φ is the term's shares.
+        for k in range(topic_count):
+            theta[k], mass[k], gathered[k], alive[k] = 0.0, 0.0, 0.0, k
+        for n in range(first, last):
+            for entry in range(np.uint64(rows[terms[n]]), np.uint64(rows[terms[n] + 1])):
+                mass[np.uint16(row_topics[entry])] += counts[n] * shares[entry]
+        total = most = 0.0
+        for k in range(topic_count):
+            total += mass[k]
+            most = max(most, mass[k])
         if total == 0:
             continue
-        for k in range(topic_count):
-            theta[k], mass[k], before[k], alive[k] = 1.0, 0.0, 0.0, k
         living, top = topic_count, 0
 
         for iteration in range(ITERATIONS):
-            start = size = np.uint64(0)
-            for n in range(length):
-                kept, norm = size, 0.0
-                for entry in range(start, ends[n]):
-                    topic, weight = topics[entry], weights[entry]
-                    topics[size], weights[size] = topic, weight
-                    size += np.uint64(theta[topic] > 0)
-                    norm += theta[topic] * weight
-                start, ends[n] = ends[n], size
-                share = counts[first + n] / norm
-                for entry in range(kept, size):
-                    mass[topics[entry]] += share * weights[entry]
-
-            moved, most = 0.0, -1.0
-            for a in range(living):
-                k = alive[a]
-                now = mass[k] * theta[k]
-                moved += abs(now - before[k])
-                before[k], mass[k] = now, 0.0
-                if now > most:
-                    top, most = k, now
-            if moved < 2 * _SETTLED * total or iteration == ITERATIONS - 1:
-                break
-            floor = 1 / (_DEAD + 1 / (alpha + most))
+            floor = max(1 / (_DEAD + 1 / (alpha + most)) - alpha, 1e-9)
             survivors = 0
             for a in range(living):
-                k = alive[a]
-                if alpha + before[k] < floor or before[k] == 0:
-                    theta[k] = before[k] = 0.0
-                else:
-                    theta[k] = _exp_digamma(alpha + before[k])
-                    alive[survivors] = k
-                    survivors += 1
+                k = alive[survivors] = alive[a]
+                theta[k] = 0.0
+                survivors += mass[k] >= floor
             living = survivors
+            for a in range(living):
+                theta[alive[a]] = _exp_digamma(alpha + mass[alive[a]])
+
+            start = size = np.uint64(0)
+            for n in range(first, last):
+                kept, norm = size, 0.0
+                if iteration == 0:
+                    for entry in range(np.uint64(rows[terms[n]]), np.uint64(rows[terms[n] + 1])):
+                        topics[size], weights[size] = row_topics[entry], shares[entry]
+                        size += np.uint64(theta[np.uint16(row_topics[entry])] > 0)
+                else:
+                    for entry in range(start, ends[n - first]):
+                        topic = topics[entry]
+                        topics[size], weights[size] = topic, weights[entry]
+                        size += np.uint64(theta[topic] > 0)
+                start, ends[n - first] = ends[n - first], size
+                for entry in range(kept, size):
+                    norm += theta[topics[entry]] * weights[entry]
+                scale = counts[n] / norm
+                for entry in range(kept, size):
+                    gathered[topics[entry]] += scale * weights[entry]
+
+            moved = most = 0.0
+            for a in range(living):
+                k = alive[a]
+                now = gathered[k] * theta[k]
+                moved += abs(now - mass[k])
+                mass[k], gathered[k] = now, 0.0
+                if now > most:
+                    top, most = k, now
+            if moved < 2 * _SETTLED * total:
+                break
 
         best[doc] = top
-        probability[doc] = (alpha + before[top]) / (alpha * topic_count + total)
+        probability[doc] = (alpha + most) / (alpha * topic_count + total)
         if len(gamma):
             for a in range(living):
-                gamma[doc, alive[a]] += before[alive[a]]
+                gamma[doc, alive[a]] += mass[alive[a]]
         if len(expected):
             start = np.uint64(0)
-            for n in range(length):
-                term, norm = terms[first + n], 0.0
-                for entry in range(start, ends[n]):
+            for n in range(first, last):
+                end, norm = ends[n - first], 0.0
+                for entry in range(start, end):
                     norm += theta[topics[entry]] * weights[entry]
-                for entry in range(start, ends[n]):
-                    expected[topics[entry], term] += (
-                        counts[first + n] * theta[topics[entry]] * weights[entry] / norm
-                    )
-                if start == ends[n]:  # new to all of the document's topics
+                for entry in range(start, end):
+                    topic = topics[entry]
+                    expected[topic, terms[n]] += counts[n] * theta[topic] * weights[entry] / norm
+                if start == end:  # the term is new to all of the document's topics
                     for a in range(living):
-                        expected[alive[a], term] += counts[first + n] * before[alive[a]] / total
-                start = ends[n]
+                        expected[alive[a], terms[n]] += counts[n] * mass[alive[a]] / total
+                start = end

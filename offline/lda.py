@@ -1,10 +1,9 @@
 """LDA on pooled posts: gensim's batch variational Bayes, around the compiled E-step."""
 
 import logging
-from typing import Any
 
 import numpy as np
-from gensim.models import LdaModel
+from gensim.models.ldamodel import LdaModel, LdaState
 from gensim.utils import FakeDict
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
@@ -17,7 +16,7 @@ ALPHA = 0.01
 BETA = 0.01
 PASSES = 3
 _NEGLIGIBLE = 0.15
-"""A term that a topic is expected to hold less often than this weighs under 0.3% of one that it holds once."""
+"""An expected count below this gives a term under 0.3% of the weight that a count of one gives."""
 
 Counts = NDArray[np.float32]
 """Topics × terms: how often each topic is expected to have produced each term."""
@@ -39,34 +38,40 @@ def sparse_topics(counts: Counts) -> Topics:
 class _CompiledLda(LdaModel):  # type: ignore[misc]
     """Its corpus is one item, the whole matrix of documents × terms."""
 
-    def inference(self, chunk: list[csr_array], collect_sstats: bool = False) -> tuple[Any, Counts]:
-        (docs,) = chunk
-        expected = np.zeros_like(self.state.sstats)
-        topics = sparse_topics(self.state.sstats)
-        infer(topics, self.num_topics, ALPHA, docs.indptr, docs.indices, docs.data, expected=expected)
-        return np.empty((1, 0), self.dtype), expected
+    def __init__(self, starts: Counts) -> None:
+        # Set up for one term and then widened, since gensim would draw a dense random start that is not used.
+        super().__init__(
+            num_topics=len(starts),
+            id2word=FakeDict(1),
+            alpha=ALPHA,
+            eta=BETA,
+            passes=PASSES,
+            update_every=0,
+            eval_every=0,
+            random_state=0,
+        )
+        self.num_terms = starts.shape[1]
+        self.id2word, self.eta = FakeDict(self.num_terms), np.full(self.num_terms, BETA, self.dtype)
+        self.state = LdaState(self.eta, starts.shape, self.dtype)
+        self.state.sstats = starts
 
-    def do_mstep(self, rho: float, other: Any, extra_pass: bool = False) -> None:
+    def do_estep(self, chunk: list[csr_array], state: LdaState) -> None:
+        (docs,) = chunk
+        topics = sparse_topics(self.state.sstats)
+        infer(topics, self.num_topics, ALPHA, docs.indptr, docs.indices, docs.data, expected=state.sstats)
+        state.numdocs += 1
+
+    def do_mstep(self, rho: float, other: LdaState, extra_pass: bool = False) -> None:
         """Skip the dense E[log β], which only gensim's own E-step and its log read."""
         self.state.blend(rho, other)
         if not extra_pass:
             self.num_updates += other.numdocs
 
 
-def fit(docs: csr_array, starts: csr_array, passes: int = PASSES) -> Counts:
+def fit(docs: csr_array, starts: csr_array) -> Counts:
     """Train one topic for each row of `starts`, which holds the terms that the topic begins with."""
-    lda = _CompiledLda(
-        num_topics=starts.shape[0],
-        id2word=FakeDict(docs.shape[1]),
-        alpha=ALPHA,
-        eta=BETA,
-        passes=passes,
-        update_every=0,
-        eval_every=0,
-        random_state=0,
-    )
-    lda.state.sstats[:] = starts.toarray()
-    lda.update([docs])
+    lda = _CompiledLda(starts.toarray().astype(np.float32, copy=False))
+    lda.update([docs.sorted_indices()])
     counts: Counts = lda.state.sstats
     return counts
 

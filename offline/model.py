@@ -55,6 +55,16 @@ class Topics:
     weights: NDArray[np.float32]
     """exp E[log P(term | topic)]"""
 
+    @cached_property
+    def terms(self) -> NDArray[np.int64]:
+        """The term of each entry."""
+        return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
+
+    @cached_property
+    def shares(self) -> NDArray[np.float32]:
+        """Each weight over the sum of its term's."""
+        return (self.weights / np.bincount(self.terms, self.weights)[self.terms]).astype(np.float32)
+
 
 @dataclass(frozen=True, eq=False)
 class Cuts:
@@ -136,8 +146,7 @@ class Model:
         """Where each topic starts in a list of all topics' terms, the heaviest first."""
         matrix = self.topics
         order = np.lexsort((-matrix.weights, matrix.topics))
-        terms = np.repeat(np.arange(len(matrix.indptr) - 1), np.diff(matrix.indptr))
-        return np.searchsorted(matrix.topics[order], np.arange(self.topic_count + 1)), terms[order]
+        return np.searchsorted(matrix.topics[order], np.arange(self.topic_count + 1)), matrix.terms[order]
 
     def describe(self) -> dict[str, Any]:
         settings = msgspec.json.decode(msgspec.json.encode(self.settings))

@@ -7,7 +7,7 @@ from offline.compiled import Floats, Ints, kernel
 from offline.corpus import Corpus
 from offline.errors import StreamGridError
 
-NEAREST_COSINE = 0.3
+NEAREST_COSINE = 0.2
 _INTERVAL_US = 600_000_000
 _FEWEST_INTERVALS = 50
 _CANDIDATES = 32
@@ -30,12 +30,15 @@ def obstacle(corpus: Corpus, scheme: str) -> str | None:
 
 
 def choose_pooling(corpus: Corpus) -> tuple[str, str]:
-    """Return the scheme that suits the posts, and why."""
-    tags = _tag_sizes(corpus)
-    tagged = np.count_nonzero(np.diff(corpus.tags[:, list(tags)].indptr)) / max(len(corpus), 1)
-    if len(tags) >= 50 and tagged >= 0.25:
-        return "hashtag", f"{tagged:.0%} of posts have one of {len(tags):,} shared hashtags"
-    return "nearest", f"too few hashtags to pool by ({len(tags):,} shared ones, on {tagged:.0%} of posts)"
+    """Return the scheme that suits the posts, and why.
+
+    A tag on over a twentieth of the posts is mostly another name for the event, and tells no story apart.
+    """
+    tags = [tag for tag, size in _tag_sizes(corpus).items() if 20 * size <= len(corpus)]
+    tagged = np.count_nonzero(np.diff(corpus.tags[:, tags].indptr)) / len(corpus)
+    if tagged >= 0.5:
+        return "hashtag", f"{tagged:.0%} of the posts have one of {len(tags):,} topical hashtags"
+    return "nearest", f"{'only ' if tagged else ''}{tagged:.0%} of the posts have a topical hashtag"
 
 
 def pool(corpus: Corpus, scheme: str) -> csr_array:
@@ -89,8 +92,8 @@ def _unit_vectors(corpus: Corpus, counts: csr_array) -> csr_array:
 def _most_similar(corpus: Corpus, posts: csr_array, docs: csr_array | None) -> Ints:
     """For each post, the document with the highest tf-idf cosine, or -1 if none shares a term.
 
-    Without documents this is one-pass clustering: a post that is near no cluster's first post starts a
-    cluster, which takes that post's number.
+    Without documents this is one-pass clustering: a post that is near no cluster's first post
+    starts a cluster, which takes that post's number.
     """
     candidates = np.full((posts.shape[1], _CANDIDATES), -1, np.int32)
     weights = np.zeros(candidates.shape, np.float32)
@@ -130,7 +133,7 @@ def _search(
     threshold: float,
     labels: Ints,
 ) -> None:
-    """`added` counts the clusters listed under each term, the oldest giving way; if empty, none are started."""
+    """`added` counts the clusters listed under each term, where the oldest gives way. If empty, none start."""
     for post in range(len(labels)):
         first, last = indptr[post], indptr[post + 1]
         for entry in range(first, last):

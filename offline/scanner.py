@@ -65,12 +65,12 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def _hash(chars: Chars, start: int, end: int) -> np.uint64:
+def spelling_key(chars: Chars, start: int, end: int) -> np.uint64:
     """FNV-1a over code points, mixed so that all bits are usable."""
     value = _FNV_START
     for i in range(start, end):
         value = (value ^ np.uint64(chars[i])) * _FNV_PRIME
-    return _mix(value)
+    return _mix(value) & ~STRETCHED
 
 
 @kernel
@@ -199,11 +199,15 @@ def scan(
                     if letters[j] != letters[out - 1] or _kind(kinds, letters[j]) == _DIGIT:
                         letters[out] = letters[j]
                         out += 1
-            key = _hash(letters, base, out)
-            keys[count] = key | STRETCHED if stretched else key & ~STRETCHED
-            prefixes[count] = _mix(
-                (prefixes[count - 1] if count > first else _FNV_START) * _FNV_PRIME ^ keys[count]
-            )
+            elif kind == _DIGIT and out - base >= 5:
+                run = 1
+                while base + run < out and letters[base + run] == letters[base]:
+                    run += 1
+                if base + run == out:
+                    out = base + 3  # a chat's 8888888 is no number
+            keys[count] = spelling_key(letters, base, out) | np.uint64(stretched)
+            before = prefixes[count - 1] if count > first else _FNV_START
+            prefixes[count] = _mix(before * _FNV_PRIME ^ keys[count])
             tagged[count] = tag
             count += 1
             letter_ends[count] = out
@@ -213,6 +217,11 @@ def scan(
         if cut[text] and ellipsis - word_end <= 1:
             count -= 1
         indptr[text + 1] = count
-        while body < i - 1 and _kind(kinds, chars[body]) == _SPACE:
-            body += 1
-        copy_keys[text] = prefixes[count - 1] if count > first else _hash(chars, body, i)
+        if count > first:
+            copy_keys[text] = prefixes[count - 1]
+        else:
+            base = out = letter_ends[count]
+            for j in range(body, i):
+                letters[out] = chars[j]
+                out += _kind(kinds, chars[j]) != _SPACE
+            copy_keys[text] = spelling_key(letters, base, out)

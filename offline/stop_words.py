@@ -1,5 +1,6 @@
 """Which languages an event is written in, and which words are stop words in each."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from bm25s import stopwords as short
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from offline.compiled import Floats
 from offline.scanner import Keys
 from offline.text import split
 
@@ -43,45 +45,61 @@ class Languages(NamedTuple):
     stop_keys: list[Keys]
 
 
+def _keys(entries: Iterable[str]) -> Keys:
+    """Entries of several words, and numbers, are passed over."""
+    words = split(entry for entry in entries if not any(map(str.isdigit, entry)))
+    return np.unique(words.keys[words.indptr[:-1][np.diff(words.indptr) == 1]])
+
+
 @cache
 def _lists() -> dict[str, Keys]:
     lists = {code: set(words) for code, words in _SHORT_LISTS.items()}
     lists["en"] -= _STEMS
     lists |= {code: stopwordsiso.stopwords(code) for code in sorted(stopwordsiso.langs() - lists.keys())}
-    keys = {}
-    for code, entries in lists.items():
-        words = split(entry for entry in entries if not any(map(str.isdigit, entry)))
-        keys[code] = np.unique(words.keys[words.indptr[:-1][np.diff(words.indptr) == 1]])
-    return keys
+    return {code: _keys(entries) for code, entries in lists.items()}
 
 
-def find_languages(posts: csr_array, keys: Keys, telling: NDArray[np.bool_]) -> Languages:
+def _traditional() -> Keys:
+    """The Chinese list is in simplified characters."""
+    from opencc import OpenCC
+
+    return _keys(map(OpenCC("s2tw").convert, stopwordsiso.stopwords("zh")))
+
+
+def find_languages(posts: csr_array, keys: Keys) -> Languages:
     """Learn the languages from a 0/1 matrix of posts × words, whose columns have these keys.
 
-    A post that holds more `telling` stop words of one language than of any other is a sample of it.
-    A word's home is the language in whose samples it is at least four times as frequent as in the rest.
+    A post is a sample of the language whose stop words it has most of, if it has two. A word's home is
+    the language in whose samples it is at least four times as frequent as in the other samples.
     """
     lists = _lists()
-    listed = np.stack([np.isin(keys, stop_keys) & telling for stop_keys in lists.values()], axis=1)
+    listed = np.stack([np.isin(keys, stop_keys) for stop_keys in lists.values()], axis=1)
     hits = (posts @ csr_array(listed, dtype=np.int16)).toarray()
-    # Ties go to the language with most hits overall, so that a close relative does not take its posts.
-    order = np.argsort(-hits.sum(axis=0), kind="stable")
-    hits = hits[:, order]
-    guess, most = hits.argmax(axis=1), hits.max(axis=1)
-    clear = (most >= 3) & (most >= hits[:, 0] + 2)
-    sizes = np.bincount(guess[clear], minlength=len(lists))
-    sizes[0] = len(guess)
-    used = np.flatnonzero(sizes >= min(max(2, len(guess) // 1000), len(guess)))
-    used = used[np.argsort(-sizes[used], kind="stable")][:MAX_LANGUAGES]
-
+    used = _present(hits)
     hits = hits[:, used]
-    samples = hits.max(axis=1) >= 2
-    chosen = np.eye(len(used), dtype=np.float32)[hits.argmax(axis=1)] * samples[:, None]
-    seen = posts.T @ chosen
-    rate = seen / np.maximum(chosen.sum(axis=0), 1)
-    homes = (seen / (chosen.sum(axis=0) + 20)).argmax(axis=1)
-    own = np.arange(len(keys)), homes
-    elsewhere = (seen.sum(axis=1) - seen[own]) / np.maximum(samples.sum() - chosen.sum(axis=0)[homes], 1)
-    homes[(seen[own] < 2) | (rate[own] < 4 * elsewhere)] = -1
-    codes = [list(lists)[language] for language in order[used]]
-    return Languages(codes, homes.astype(np.int8), [lists[code] for code in codes])
+
+    samples = np.eye(len(used))[hits.argmax(axis=1)] * (hits.max(axis=1, keepdims=True) >= 2)
+    sizes, seen = samples.sum(axis=0), posts.T @ samples
+    homes = (seen / (sizes + 20)).argmax(axis=1)  # a few posts of a rare language prove little
+    at_home = seen[np.arange(len(keys)), homes]
+    elsewhere = (seen.sum(axis=1) - at_home) / np.maximum(sizes.sum() - sizes[homes], 1)
+    homes[(at_home < 2) | (at_home < 4 * elsewhere * sizes[homes])] = -1
+    codes = [list(lists)[language] for language in used]
+    stop_keys = [np.union1d(lists[code], _traditional()) if code == "zh" else lists[code] for code in codes]
+    return Languages(codes, homes.astype(np.int8), stop_keys)
+
+
+def _present(hits: Floats) -> list[int]:
+    """Given posts × languages, take the language with most hits, then each that explains posts anew.
+
+    Lists overlap, so a language must beat all taken before by two hits, in three posts and one in a thousand.
+    """
+    used = [int(hits.sum(axis=0).argmax())]
+    while len(used) < MAX_LANGUAGES:
+        gain = hits - hits[:, used].max(axis=1, keepdims=True)
+        gain[(gain < 2) | (hits < 3)] = 0
+        enough = np.count_nonzero(gain, axis=0) >= max(3, len(hits) // 1000)
+        if not enough.any():
+            break
+        used.append(int((gain.sum(axis=0) * enough).argmax()))
+    return used

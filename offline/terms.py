@@ -7,12 +7,17 @@ from numpy.typing import NDArray
 
 from offline.compiled import Ints, kernel
 from offline.model import BUCKETS, Lexicon
-from offline.scanner import STRETCHED, Keys
+from offline.scanner import STRETCHED, Chars, Keys, spelling_key
 from offline.text import Words
 
+FIRST_IDEOGRAPH, LAST_IDEOGRAPH = 0x3400, 0x9FFF
+
+_FIRST_SYMBOL, _LAST_SYMBOL = 0x2000, 0x2FFF
+_FIRST_HIRAGANA, _LAST_HIRAGANA = 0x3041, 0x309F
+_NINE = ord("9")
 _LANGUAGES = 16
-_TOP_BITS, _LOW_BIT, _BUCKETS = np.uint64(48), np.uint64(1), np.uint64(BUCKETS)
-_FIRST_IDEOGRAPH, _FIRST_SYMBOL, _LAST_SYMBOL = 0x3400, 0x2000, 0x2FFF
+_TOP_BITS, _ONE, _BUCKETS = np.uint64(48), np.uint64(1), np.uint64(BUCKETS)
+_UNKNOWN, _JOINED = -1, -2
 
 
 class Bags(NamedTuple):
@@ -24,7 +29,7 @@ class Bags(NamedTuple):
 
 
 def word_terms(words: Words, lexicon: Lexicon, vocabulary_size: int) -> NDArray[np.int32]:
-    """The term id of each word, or -1 where it is dropped."""
+    """The term id of each word, or -1: a stop word, a lone letter, a Japanese ending or half a compound."""
     terms = np.empty(len(words.keys), np.int32)
     _look_up(
         words.indptr,
@@ -51,10 +56,20 @@ def bags(indptr: Ints, terms: NDArray[np.int32]) -> Bags:
 
 
 @kernel
+def _find(key: np.uint64, index: Ints, known_keys: Keys) -> int:
+    """A stretched word that training never met falls back on its squeezed spelling, the key just before."""
+    found = _UNKNOWN
+    for entry in range(index[key >> _TOP_BITS], index[(key >> _TOP_BITS) + _ONE]):
+        if known_keys[entry] == key or known_keys[entry] == key & ~STRETCHED:
+            found = entry
+    return found
+
+
+@kernel
 def _look_up(
     indptr: Ints,
     keys: Keys,
-    letters: Ints,
+    letters: Chars,
     letter_ends: Ints,
     index: Ints,
     known_keys: Keys,
@@ -68,14 +83,18 @@ def _look_up(
     for post in range(len(indptr) - 1):
         for language in range(_LANGUAGES):
             votes[language] = 0
+        loose = False
         for word in range(indptr[post], indptr[post + 1]):
-            key, found = keys[word], -1
-            # A stretched word that training never met falls back on its squeezed spelling, just before it.
-            for entry in range(index[key >> _TOP_BITS], index[(key >> _TOP_BITS) + _LOW_BIT]):
-                if known_keys[entry] == key or known_keys[entry] == key & ~STRETCHED:
-                    found = entry
-            terms[word] = found
-            if found >= 0 and homes[found] >= 0:
+            start = letter_ends[word]
+            follows_loose = loose
+            loose = letter_ends[word + 1] == start + 1 and FIRST_IDEOGRAPH <= letters[start] <= LAST_IDEOGRAPH
+            if loose and follows_loose:
+                compound = _find(spelling_key(letters, start - 1, start + 1), index, known_keys)
+                if compound != _UNKNOWN and known_terms[compound] >= 0:
+                    terms[word - 1], terms[word], loose = _JOINED, compound, False
+                    continue
+            found = terms[word] = _find(keys[word], index, known_keys)
+            if found != _UNKNOWN and homes[found] >= 0:
                 votes[homes[found]] += 1
 
         # The lists of the winning language apply, and in a mixed post those of any other with real support.
@@ -89,20 +108,18 @@ def _look_up(
                 spoken |= 1 << language
 
         for word in range(indptr[post], indptr[post + 1]):
-            found, letter = terms[word], letters[letter_ends[word]]
-            lone_letter = (
-                letter_ends[word + 1] - letter_ends[word] == 1
-                and ord("9") < letter < _FIRST_IDEOGRAPH
-                and not _FIRST_SYMBOL <= letter <= _LAST_SYMBOL
-            )
-            if found >= 0 and stops[found] & spoken:
+            found, start = terms[word], letter_ends[word]
+            length, letter = letter_ends[word + 1] - start, letters[start]
+            lone_letter = length == 1 and _NINE < letter < FIRST_IDEOGRAPH
+            lone_letter &= not _FIRST_SYMBOL <= letter <= _LAST_SYMBOL
+            ending = length == 2 and _FIRST_HIRAGANA <= letter <= _LAST_HIRAGANA
+            ending = ending and _FIRST_HIRAGANA <= letters[start + 1] <= _LAST_HIRAGANA
+            if lone_letter or ending or found == _JOINED or (found >= 0 and stops[found] & spoken):
                 terms[word] = -1
             elif found >= 0 and known_terms[found] >= 0:
                 terms[word] = known_terms[found]
-            elif lone_letter:
-                terms[word] = -1
             else:
-                terms[word] = vocabulary_size + np.int64((keys[word] >> _LOW_BIT) % _BUCKETS)
+                terms[word] = vocabulary_size + np.int64((keys[word] >> _ONE) % _BUCKETS)
 
 
 @kernel

@@ -16,8 +16,13 @@ from numpy.typing import NDArray
 from offline.compiled import Ints, Mask
 from offline.scanner import Keys, alphabet, scan
 
+MAX_CHARACTERS = 10_000
+"""A text's words are those of its beginning."""
+
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,30};)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff]+")
+_SIGN = re.compile(r"(?<!\w)[#@]\Z")
+"""Opens a hashtag or a mention, which stays in one piece."""
 _STRETCH = re.compile(r"(.)\1{2,}")
 
 
@@ -50,7 +55,8 @@ def split(texts: Iterable[str]) -> Words:
     >>> words.spell(np.arange(len(words.keys)))
     ['cahill', 'goal', '2-1', 'aus', '😱']
     """
-    folded = [text.lower() if text.isascii() and "&" not in text else _fold(text) for text in texts]
+    heads = (text[:MAX_CHARACTERS] for text in texts)
+    folded = [text.lower() if text.isascii() and "&" not in text else _fold(text) for text in heads]
     # The line breaks end every word and let the scanner look ahead without checking bounds.
     joined = "\n".join([*folded, "\n\n\n"]).encode("utf-32-le", "replace")
     ends = np.cumsum(np.fromiter(map(len, folded), np.int64, len(folded)) + 1)
@@ -87,7 +93,8 @@ def _fold(text: str) -> str:
 def _segment(match: re.Match[str]) -> str:
     from icu4py.breakers import WordBreaker
 
-    run = _STRETCH.sub(r"\1\1", match[0])
-    if match.string[match.start() - 1 : match.start()] in ("#", "@"):
+    # NFKC takes apart a Thai and a Lao vowel that the word breaker's dictionaries spell whole.
+    run = _STRETCH.sub(r"\1\1", match[0]).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    if _SIGN.search(match.string[max(match.start() - 2, 0) : match.start()]):
         return run
     return f" {' '.join(WordBreaker(run, 'en'))} "

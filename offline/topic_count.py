@@ -60,19 +60,14 @@ def perplexity(counts: Counts, held_out: HeldOut) -> float:
 
 def overlaps(counts: Counts) -> np.ndarray:
     """Topics × topics: the Jaccard coefficient of their top terms."""
-    size = min(TOP_TERMS, counts.shape[1])
-    topics = np.repeat(np.arange(len(counts)), size)
-    terms = np.concatenate([_largest(row, size) for row in counts])
-    top = csr_array(((counts[topics, terms] > 0).astype(np.float64), (topics, terms)), counts.shape)
+    matrix = sparse_topics(counts)
+    order = np.lexsort((-matrix.weights, matrix.topics))
+    topics = matrix.topics[order]
+    best = order[np.arange(len(order)) - np.searchsorted(topics, topics) < TOP_TERMS]
+    top = csr_array((np.ones(len(best)), (matrix.topics[best], matrix.terms[best])), counts.shape)
     shared = (top @ top.T).toarray()
     sizes = shared.diagonal()
     return np.asarray(shared / np.maximum(sizes[:, None] + sizes - shared, 1))
-
-
-def _largest(row: np.ndarray, size: int) -> np.ndarray:
-    """Ties go to the lower index, on every processor."""
-    near = np.flatnonzero(row >= np.partition(row, -size)[-size])
-    return near[np.argsort(-row[near], kind="stable")[:size]]
 
 
 def topic_sizes(counts: Counts, posts: csr_array) -> np.ndarray:

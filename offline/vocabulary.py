@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from offline.compiled import Ints, Mask
+from offline.compounds import find_compounds
 from offline.model import BUCKETS, Lexicon
 from offline.scanner import STRETCHED
 from offline.stop_words import EVERYWHERE, find_languages
@@ -18,9 +18,8 @@ from offline.text import Words, split
 
 MAX_TERMS = 50_000
 _LANGUAGE_SAMPLE = 30_000
-_RUN = re.compile(r"(\D)\1+")
-_NO_TERM = re.compile(r"[^\W\d\u3400-\U0010ffff]|[\u3041-\u309f]{2}|rt|via")
-"""A lone letter (an ideograph is a word), a Japanese ending, or a mark of reposting."""
+_REPEAT = re.compile(r"(\D)(?=\1)")
+_REPOST_MARKS = ("rt", "via")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,49 +74,39 @@ def _every_word(
     words: Words, originals: Ints, stop_words: Sequence[str]
 ) -> tuple[Lexicon, list[str], list[str]]:
     """A lexicon in which every word has a term, with the terms' names and the event's languages."""
-    seen = (
-        pl.DataFrame({"key": words.keys})
-        .with_row_index()
-        .group_by("key")
-        .agg(pl.col("index").min(), pl.len())
-        .sort("key")
+    keys, first, numbers, uses = np.unique(
+        words.keys, return_index=True, return_inverse=True, return_counts=True
     )
-    keys = seen["key"].to_numpy(writable=True)
-    names = words.spell(seen["index"].to_numpy().astype(np.int64))
-    usual = _usual_spellings(names, (keys & STRETCHED) > 0, seen["len"].to_numpy().astype(np.int64))
-    nothing = np.array([len(name) <= 3 and bool(_NO_TERM.fullmatch(name)) for name in names], np.bool_)
-    plain = Lexicon(keys, usual, np.full(len(keys), -1, np.int8), np.zeros(len(keys), np.uint16))
+    names = words.spell(first)
+    usual = _usual_spellings(names, (keys & STRETCHED) > 0, uses)
 
-    sample = originals[:: len(originals) // _LANGUAGE_SAMPLE + 1]
-    terms = np.where(words.tagged, -1, word_terms(words, plain, len(keys)))
     telling = np.array([len(name) > 1 or not name.isascii() for name in names], np.bool_)
-    languages = find_languages(matrix(words.indptr, terms, len(keys))[sample].sign(), keys, telling)
+    evidence = np.where(telling[numbers] & ~words.tagged, numbers, -1).astype(np.int32)
+    sample = matrix(words.indptr, evidence, len(keys))[originals[:: len(originals) // _LANGUAGE_SAMPLE + 1]]
+    languages = find_languages(sample.sign(), keys)
 
-    own = split(stop_words).keys
-    all_keys = np.unique(np.concatenate([keys, own, *languages.stop_keys]))
-    places = np.searchsorted(all_keys, keys)
-    stops = np.zeros(len(all_keys), np.uint16)
+    own = split([*stop_words, *_REPOST_MARKS]).keys
+    listed = np.concatenate([own, *languages.stop_keys])
+    compound_keys, compounds = find_compounds(words, numbers, np.isin(keys, listed))
+
+    all_keys = np.unique(np.concatenate([keys, listed, compound_keys]))
+    size, place = len(all_keys), all_keys.searchsorted
+    terms, homes, stops = np.full(size, -1, np.int32), np.full(size, -1, np.int8), np.zeros(size, np.uint16)
+    terms[place(compound_keys)] = len(names) + np.arange(len(compounds))
+    terms[place(keys)], homes[place(keys)] = usual, languages.homes[usual]
     for language, stop_keys in enumerate(languages.stop_keys):
-        stops[np.searchsorted(all_keys, stop_keys)] |= 1 << language
-    stops[np.searchsorted(all_keys, own)] = stops[places[nothing]] = EVERYWHERE
-    stops[places] |= stops[places[usual]]
-    lexicon = replace(
-        plain,
-        keys=all_keys,
-        terms=np.full(len(all_keys), -1, np.int32),
-        homes=np.full(len(all_keys), -1, np.int8),
-        stops=stops,
-    )
-    lexicon.terms[places], lexicon.homes[places] = usual, languages.homes[usual]
-    return lexicon, names, languages.codes
+        stops[place(stop_keys)] |= 1 << language
+    stops[place(own)] = EVERYWHERE
+    stops[place(keys)] |= stops[place(keys[usual])]
+    return Lexicon(all_keys, terms, homes, stops), names + compounds, languages.codes
 
 
 def _usual_spellings(names: list[str], stretched: Mask, uses: Ints) -> NDArray[np.int32]:
     """Each word's own number, but for a stretched word that of the most used word that squeezes to it."""
     usual = np.arange(len(names), dtype=np.int32)
     wanted = {names[word]: word for word in np.flatnonzero(stretched)}
+    squeezed = _REPEAT.sub("", "\n".join(names)).split("\n")
     for word in np.argsort(uses, kind="stable").tolist():
-        squeezed = _RUN.sub(r"\1", names[word]) if _RUN.search(names[word]) else names[word]
-        if squeezed in wanted and not stretched[word]:
-            usual[wanted[squeezed]] = word
+        if squeezed[word] in wanted and not stretched[word]:
+            usual[wanted[squeezed[word]]] = word
     return usual
