@@ -1,15 +1,69 @@
-"""What makes two records one post."""
+"""Post ids: what makes two records one post, and ids for records that have none."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+_CONTENT = pl.concat_str("time_us", pl.col("author").fill_null(""), "text", separator="\x1f")
 
 IDENTITY = (
-    pl.when(pl.col("id").str.contains(r"^[0-9]{1,8}$"))
-    .then(pl.concat_str("id", "time_us", "text", separator="\x1f"))
+    pl.when(pl.col("id").str.contains(r"^(?:[0-9]{1,8}|[0-9]{15}0+)$"))
+    .then(pl.concat_str("id", _CONTENT, separator="\x1f"))
     .otherwise("id")
     .alias("identity")
 )
 """Equal for the records of one post.
 
-It is the id, unless that is a number small enough to be a row number. Those restart in each file, and
-files may come in separate runs, so such an id stands for one post only together with its time and text.
+It is the id, unless that may be a row number (up to 8 digits) or rounded by a spreadsheet (zeros after
+the 15th digit). Different posts share such ids, perhaps in files that come in separate runs, so they stand
+for one post only together with its time, author and text.
 """
+
+_SCIENTIFIC = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
+
+
+def tidy_ids(ids: pl.Series) -> pl.Series:
+    """Undo what spreadsheets and data frames do to ids. One that lost its digits becomes null.
+
+    >>> tidy_ids(pl.Series(["17", "17.0", '="0042"', "'42", "6.29697E+17", "1e5678"])).to_list()
+    ['17', '17', '0042', '42', None, '1e5678']
+    """
+    if not ids.str.contains(r"[.,+']|^=").any():
+        return ids
+    ids = ids.str.replace(r"""^(?:="([0-9]+)"|'([0-9]+)'?|([0-9]+)\.0)$""", "$1$2$3")
+    return ids.set(ids.str.contains(_SCIENTIFIC).fill_null(False), None)
+
+
+class IdMaker:
+    """Makes ids for one file's posts from their time, author, text and number among identical rows.
+
+    So a post gets the same id in every file and run. Memory grows by 8 bytes for each id made.
+    """
+
+    def __init__(self) -> None:
+        self._runs: list[NDArray[np.uint64]] = []
+        """The hashes so far, in sorted runs of falling length."""
+
+    def fill(self, posts: pl.DataFrame) -> pl.DataFrame:
+        at = posts["id"].is_null().arg_true()
+        if at.is_empty():
+            return posts
+        contents = posts.filter(pl.col("id").is_null()).select(_CONTENT.cast(pl.Binary)).to_series().to_list()
+        hashes = np.fromiter(map(xxh3_64_intdigest, contents), np.uint64, len(contents))
+        made = pl.select(pl.format("p{}-{}", pl.Series(hashes), pl.Series(self._number(hashes)))).to_series()
+        return posts.with_columns(posts["id"].clone().scatter(at, made))
+
+    def _number(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """Count each hash's appearances so far, this one included."""
+        order = np.argsort(hashes, kind="stable")
+        run = hashes[order]
+        counts = np.arange(1, len(run) + 1) - np.searchsorted(run, run)
+        for earlier in self._runs:
+            counts += np.searchsorted(earlier, run, "right") - np.searchsorted(earlier, run)
+        while self._runs and len(self._runs[-1]) <= 2 * len(run):
+            run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
+        self._runs.append(run)
+        numbers = np.empty_like(counts)
+        numbers[order] = counts
+        return numbers

@@ -1,0 +1,243 @@
+"""One export's tables into posts: which columns to take, and how to read the times."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from offline.posts import SCHEMA
+from offline.read_options import ReadOptions
+from offline.readers.checks import to_posts, without_blanks
+from offline.readers.clock import (
+    BARE_CLOCK,
+    Clock,
+    DateOrder,
+    are_offsets,
+    date_orders,
+    parse_times,
+    tweet_times,
+)
+from offline.readers.ids import IdMaker, tidy_ids
+from offline.readers.names import asked, bare, candidates, missing, useful
+from offline.readers.table import Skip, Table, Unreadable
+from offline.times import SECOND_US, find_zone, parse_time
+
+SAMPLE_ROWS = 200
+"""The first rows of a file, which decide between rival columns."""
+
+_MIDNIGHT = r"[ T]00:00:00(?:\.0+)?$"
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """What became of one table."""
+
+    format: str
+    posts: pl.DataFrame
+    rejected: list[Skip]
+    non_posts: list[Skip]
+    fields: dict[str, str]
+    """Where each field was taken from."""
+    notes: dict[str, int]
+    """How many posts were kept with some doubt, by the doubt."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    time: list[str]
+    """A column, or a date and a time of day; none if the time is in the tweet's id."""
+    clock: Clock
+    parent_ids: list[str]
+    """Columns named like an id in which different posts share a value."""
+
+
+def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
+    """Yield a part for each table. Tables wait until some date shows whether days or months come first."""
+    ids = IdMaker()
+    plan: _Plan | None = None
+    orders: dict[DateOrder | None, str] = {}
+    waiting: list[tuple[Table, pl.DataFrame, dict[str, str]]] = []
+    for table in tables:
+        if plan is None and (table.names and (len(table.lines) or not table.needs_text)):
+            plan = _make_plan(table, options)
+        if plan is None or table.lines.is_empty():
+            yield Part(table.format, SCHEMA.to_frame(), _strays(table), table.non_posts, {}, {})
+            continue
+        cells, fields = _select(table, plan, options)
+        waiting.append((table, cells, fields))
+        if not options.date_order:
+            orders = date_orders(cells["time"]) | orders
+        if "dmy" in orders and "mdy" in orders:
+            raise Unreadable(
+                f"has dates with the day first ({orders['dmy']}) and with the month first ({orders['mdy']}); "
+                "mend them, or choose with --date-order dmy or --date-order mdy."
+            )
+        order = options.date_order or next(filter(None, orders), None)
+        if order or not orders:
+            clock = dataclasses.replace(plan.clock, date_order=order)
+            yield from (_finish(*held, clock, ids) for held in waiting)
+            waiting.clear()
+    if waiting:
+        raise Unreadable(
+            f"has dates such as {orders[None][:40]!r}, where the day or the month may come first; "
+            "say which with --date-order dmy or --date-order mdy."
+        )
+
+
+def _strays(table: Table) -> list[Skip]:
+    return sorted([*table.broken, *((line, "no text") for line in table.lines)])
+
+
+def _make_plan(table: Table, options: ReadOptions) -> _Plan:
+    found = candidates(table.names, options)
+    for field in ("text", *asked(options)):
+        if not found[field]:
+            raise missing(field, table.names, options)
+    sample = table.cells.head(SAMPLE_ROWS)
+    start_us = None if options.start is None else parse_time(options.start, find_zone(options.tz))
+    clock = Clock(zone=options.tz, date_order=options.date_order, start_us=start_us)
+    time = found["time"] if options.time_column else _choose_time(sample, found["time"], clock)
+    if not time:
+        ids = tidy_ids(without_blanks(sample[found["id"][0]])) if found["id"] else pl.Series(dtype=pl.String)
+        if sample.height and not _mostly(tweet_times(ids).is_not_null()):
+            raise missing("time", table.names, options)
+    elif start_us is None and _mostly(are_offsets(written := _written_time(sample, time).drop_nulls())):
+        raise Unreadable(
+            f"has times such as {written[0][:40]!r}, which are offsets or lack a date; "
+            "give the moment they count from, as in --start 2024-05-01T20:00."
+        )
+    if any(re.search("utc|gmt", name.lower()) for name in time):
+        clock = dataclasses.replace(clock, zone="UTC")
+    if any(re.search("(ms|msec)$", bare(name)) or "(ms)" in name for name in time):
+        clock = dataclasses.replace(clock, offset_unit_us=SECOND_US // 1000)
+    # In a table of comments, `post_id` is what they comment on.
+    doubtful = [name for name in found["id"] if bare(name) in ("postid", "uri") and not options.id_column]
+    shared = [
+        name for name in doubtful if sample[name].n_unique() < sample.n_unique([name, found["text"][0]])
+    ]
+    return _Plan(time, clock, shared)
+
+
+def _mostly(rows: pl.Series) -> bool:
+    return 2 * rows.sum() > len(rows)
+
+
+def _choose_time(sample: pl.DataFrame, names: list[str], clock: Clock) -> list[str]:
+    """Prefer a column of whole times, then a date with a time of day, then whatever is left."""
+    if len(names) < 2:
+        return names
+    values = {name: cells for name in names if len(cells := without_blanks(sample[name]).drop_nulls())}
+    lenient = Clock(zone=clock.zone)
+    dated = [
+        name
+        for name, cells in values.items()
+        if _mostly(parse_times(cells, lenient).is_not_null()) or date_orders(cells)
+    ]
+    days = [
+        name
+        for name in dated
+        if not values[name].str.replace(_MIDNIGHT, "").str.contains(r":|\d{9}|^\d{5}[.,]\d*[1-9]").any()
+    ]
+    hours = [name for name, cells in values.items() if _mostly(cells.str.contains(BARE_CLOCK))]
+    if whole := [name for name in dated if name not in days]:
+        return whole[:1]
+    if days and hours:
+        return [days[0], hours[0]]
+    return [*days, *values, *names][:1]
+
+
+def _written_time(cells: pl.DataFrame, names: list[str]) -> pl.Series:
+    date = without_blanks(cells[names[0]])
+    if len(names) == 2:
+        date = date.str.replace(_MIDNIGHT, "") + " " + without_blanks(cells[names[1]])
+    return date
+
+
+def _select(table: Table, plan: _Plan, options: ReadOptions) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Return a column for each field, from the best of its candidates that each row fills."""
+    found = candidates(table.names, options)
+    found["id"] = [name for name in found["id"] if name not in plan.parent_ids]
+    nothing = pl.repeat(None, len(table.lines), dtype=pl.String, eager=True)
+    absent = (nothing.alias(name) for name in plan.time if name not in table.cells)
+    source = pl.DataFrame([*table.cells, *absent])
+    cells, fields = {"text": nothing}, {}
+    for field, names in found.items():
+        if field != "time" and names:
+            cells[field], used = _first_filled(source, names, field)
+            fields[field] = table.origins.get(field) or ", else ".join(used)
+    if [bare(name) for name in found["text"]] == ["selftext", "title"]:  # A table of Reddit's submissions
+        body, title = (source[name].replace(["", "[removed]", "[deleted]"], None) for name in found["text"])
+        cells["text"] = pl.select(pl.concat_str(title, body, separator="\n\n", ignore_nulls=True)).to_series()
+        fields["text"] = " + ".join(found["text"][::-1])
+    if not table.needs_text:
+        cells["text"] = cells["text"].fill_null("")
+    if plan.time:
+        cells["time"] = _with_zone(_written_time(source, plan.time), source, options)
+        fields["time"] = table.origins.get("time") or " + ".join(plan.time)
+    else:
+        cells["time"] = tweet_times(tidy_ids(without_blanks(cells.get("id", nothing)))).cast(pl.String)
+        fields["time"] = "the tweet id"
+    return pl.DataFrame(cells), fields
+
+
+def _first_filled(source: pl.DataFrame, names: list[str], field: str) -> tuple[pl.Series, list[str]]:
+    def filled(name: str) -> pl.Series:
+        return source[name].replace("", None) if field == "text" else without_blanks(source[name])
+
+    if len(names) == 1:
+        return source[names[0]], names
+    cells, used = filled(names[0]), names[:1]
+    for name in names[1:]:
+        if cells.has_nulls() and (more := cells.fill_null(filled(name))).count() > cells.count():
+            cells, used = more, [*used, name] if cells.count() else [name]
+    return cells.fill_null(source[names[0]]), used
+
+
+def _with_zone(times: pl.Series, source: pl.DataFrame, options: ReadOptions) -> pl.Series:
+    """Add the offset from UTC that some tools keep in a column of its own."""
+    for name, field in useful(source.columns, options).items():
+        if field == "zone":
+            offset = source[name].str.extract(r"^\s*(?:UTC|GMT)?([+-]\d\d?:?\d\d)\s*$")
+            bare_time = (
+                times.str.contains(r"[ T]\d\d?:\d\d(?::[\d.]+)?(?: ?[APap][Mm])?$") & offset.is_not_null()
+            )
+            return (times + " " + offset).zip_with(bare_time.fill_null(False), times)
+    return times
+
+
+def _finish(table: Table, cells: pl.DataFrame, fields: dict[str, str], clock: Clock, ids: IdMaker) -> Part:
+    posts = to_posts(cells, clock)
+    good = posts["fault"].is_null()
+    rejected, non_posts = list(table.broken), list(table.non_posts)
+    if not good.all():
+        bad = table.cells.filter(~good).fill_null("").select(pl.all().str.strip_chars("\ufeff \t"))
+        for line, fault, row in zip(
+            table.lines.filter(~good),
+            posts["fault"].drop_nulls(),
+            bad.rows() or [()] * len(good),
+            strict=False,
+        ):
+            if table.needs_text or (any(row) and list(row) != bad.columns):
+                rejected.append((line, fault))
+            elif any(row):
+                non_posts.append((line, "repeated header"))
+        posts, cells = posts.filter(good), cells.filter(good)
+
+    def lost(field: str) -> int:
+        unread = field in cells and posts[field].null_count() > cells[field].null_count()
+        return without_blanks(cells[field]).count() - posts[field].count() if unread else 0
+
+    notes = {
+        "ids were rounded by a spreadsheet, so new ones were made": lost("id"),
+        "repost counts are not numbers, and were left unknown": lost("reposts"),
+        "times were taken from the ids, read as tweet ids": len(posts) * (fields["time"] == "the tweet id"),
+    }
+    taken = {field: name for field, name in fields.items() if field in ("time", "text") or _has(posts, field)}
+    noted = {note: count for note, count in notes.items() if count}
+    return Part(table.format, ids.fill(posts.drop("fault")), sorted(rejected), non_posts, taken, noted)
+
+
+def _has(posts: pl.DataFrame, field: str) -> bool:
+    return bool(posts[field].list.len().sum() if field == "media" else posts[field].count())
