@@ -45,7 +45,6 @@ def infer(
         topics.indptr,
         topics.topics,
         topics.shares,
-        topic_count,
         alpha,
         indptr.astype(np.int64, copy=False),
         terms.astype(np.int32, copy=False),
@@ -54,6 +53,12 @@ def infer(
         probability,
         gamma,
         expected,
+        # A document's own copy of its terms' rows, which shrinks as topics die.
+        np.empty(len(topics.shares) + 1, np.uint16),
+        np.empty(len(topics.shares) + 1, np.float32),
+        np.empty(len(topics.indptr), np.uint64),
+        np.empty(topic_count, np.uint16),
+        np.empty((3, topic_count)),
     )
     return best, probability
 
@@ -74,7 +79,6 @@ def _infer(
     rows: Ints,
     row_topics: Ints,
     shares: Floats,
-    topic_count: int,
     alpha: float,
     indptr: Ints,
     terms: Ints,
@@ -83,17 +87,15 @@ def _infer(
     probability: Floats,
     gamma: Floats,
     expected: Floats,
+    topics: Ints,
+    weights: Floats,
+    ends: Ints,
+    alive: Ints,
+    state: Floats,
 ) -> None:
-    longest = 0
-    for doc in range(len(best)):
-        longest = max(longest, indptr[doc + 1] - indptr[doc])
-    # The document's own copy of its terms' rows, which shrinks as topics die. Unsigned indices go unchecked.
-    room = min(longest * topic_count, len(shares)) + 1
-    topics, weights = np.empty(room, np.uint16), np.empty(room, np.float32)
-    ends = np.empty(longest, np.uint64)
-    theta, mass, gathered = np.empty(topic_count), np.empty(topic_count), np.empty(topic_count)
-    alive = np.empty(topic_count, np.uint16)
-
+    """The last five arrays are work space. Indices are unsigned where it matters: those go unchecked."""
+    topic_count = len(alive)
+    theta, mass, gathered = state[0], state[1], state[2]
     for doc in range(len(best)):
         first = last = indptr[doc]
         while last < indptr[doc + 1] and terms[last] < len(rows) - 1:
@@ -108,18 +110,18 @@ def _infer(
         total = most = 0.0
         for k in range(topic_count):
             total += mass[k]
-            most = max(most, mass[k])
+            most = mass[k] if mass[k] > most else most
         if total == 0:
             continue
         living, top = topic_count, 0
 
         for iteration in range(ITERATIONS):
-            floor = max(1 / (_DEAD + 1 / (alpha + most)) - alpha, 1e-9)
+            floor = 1 / (_DEAD + 1 / (alpha + most)) - alpha
             survivors = 0
             for a in range(living):
                 k = alive[survivors] = alive[a]
                 theta[k] = 0.0
-                survivors += mass[k] >= floor
+                survivors += (mass[k] >= floor) & (mass[k] > 0)
             living = survivors
             for a in range(living):
                 theta[alive[a]] = _exp_digamma(alpha + mass[alive[a]])

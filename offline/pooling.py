@@ -133,7 +133,7 @@ def _search(
     threshold: float,
     labels: Ints,
 ) -> None:
-    """`added` counts the clusters listed under each term, where the oldest gives way. If empty, none start."""
+    """`added` counts each term's clusters, of which the oldest gives way. If it is empty, none start."""
     for post in range(len(labels)):
         first, last = indptr[post], indptr[post + 1]
         for entry in range(first, last):

@@ -16,7 +16,7 @@ STRETCHED = np.uint64(1)
 
 _SPACE, _OTHER, _APOSTROPHE, _DASH, _IGNORED, _EMOJI, _FLAG, _DIGIT, _LETTER = range(9)
 _AT, _HASH, _DOT, _COMMA, _COLON, _SLASH, _MINUS, _UNDERSCORE = map(ord, "@#.,:/-_")
-_M, _N, _R, _S, _T, _W = map(ord, "mnrstw")
+_M, _N, _R, _S, _T, _W, _ZERO, _NINE = map(ord, "mnrstw09")
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _CUT_FROM, _CUT_TO = 100, 300
@@ -54,11 +54,6 @@ def alphabet() -> NDArray[np.uint8]:
 
 
 @kernel
-def _kind(kinds: NDArray[np.uint8], char: int) -> int:
-    return int(kinds[min(char, _TABLE - 1)])
-
-
-@kernel
 def _mix(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> _HALF)) * _MIX
     return value ^ (value >> _HALF)
@@ -81,16 +76,16 @@ def _link_end(chars: Chars, kinds: NDArray[np.uint8], start: int, end: int) -> i
         link = chars[i + 1] == _SLASH and (chars[i + 2] == _SLASH or chars[i + 2] == _DOT)
     else:
         dot = end
-        while chars[i] == _DOT and chars[i + 1] < 128 and kinds[chars[i + 1]] == _LETTER:
+        while chars[i] == _DOT and chars[i + 1] < 128 and kinds[i + 1] == _LETTER:
             dot = i
             i += 1
-            while chars[i] < 128 and kinds[chars[i]] >= _DIGIT:
+            while chars[i] < 128 and kinds[i] >= _DIGIT:
                 i += 1
         www = end - start == 3 and chars[start] == chars[start + 1] == chars[start + 2] == _W
         link = i > end and (www or (chars[i] == _SLASH and 3 <= i - dot <= 5))
     if not link:
         return start
-    while _kind(kinds, chars[i]) not in (_SPACE, _EMOJI, _FLAG):
+    while kinds[i] != _SPACE and kinds[i] != _EMOJI and kinds[i] != _FLAG:
         i += 1
     return i
 
@@ -109,22 +104,22 @@ def scan(
     copy_keys: Keys,
     cut: Mask,
 ) -> None:
-    """Fill the fields of `Words`. Each text ends with a line break, and three more follow the last."""
+    """Fill `Words`. `kinds` runs beside `chars`. Each text ends with a line break; three more follow."""
     count = i = letter_ends[0] = 0
     for text in range(len(ends)):
         begin = body = i
         first, word_end, ellipsis = count, -2, -1
         repost_mark = False
         while i < ends[text]:
-            start, kind = i, _kind(kinds, chars[i])
+            start, kind = i, kinds[i]
             i += 1
             if kind < _EMOJI:
-                if chars[start] == _AT and (_kind(kinds, chars[i]) >= _DIGIT or chars[i] == _UNDERSCORE):
+                if chars[start] == _AT and (kinds[i] >= _DIGIT or chars[i] == _UNDERSCORE):
                     # A mention, with its server if it has one: @ana, @ana.bsky.social, @ana@example.org
                     while (
-                        _kind(kinds, chars[i]) >= _DIGIT
+                        kinds[i] >= _DIGIT
                         or chars[i] == _UNDERSCORE
-                        or (chars[i] in (_DOT, _AT) and _kind(kinds, chars[i + 1]) == _LETTER)
+                        or ((chars[i] == _DOT or chars[i] == _AT) and kinds[i + 1] == _LETTER)
                     ):
                         i += 1
                     if repost_mark:
@@ -137,13 +132,13 @@ def scan(
             letters[base] = chars[start]
             out = base + 1
             stretched = False
-            if kind == _FLAG and _kind(kinds, chars[i]) == _FLAG:
+            if kind == _FLAG and kinds[i] == _FLAG:
                 letters[out] = chars[i]
                 out += 1
                 i += 1
             tag = kind >= _DIGIT and start > begin and chars[start - 1] == _HASH
             while kind >= _DIGIT:
-                char, following = chars[i], _kind(kinds, chars[i])
+                char, following = chars[i], kinds[i]
                 if following >= _DIGIT:
                     kind = following
                     if char == letters[out - 1] and char == chars[i + 1] and kind == _LETTER:
@@ -155,24 +150,24 @@ def scan(
                     i += 1  # "won't" is not "won"
                     continue
                 elif following == _APOSTROPHE and kind == _LETTER and chars[i + 1] == _S:
-                    if _kind(kinds, chars[i + 2]) < _DIGIT:
+                    if kinds[i + 2] < _DIGIT:
                         i += 2
                     break
                 elif tag and char == _UNDERSCORE:
                     pass
                 elif kind != _DIGIT or i + 1 == ends[text]:
                     break
-                elif _kind(kinds, chars[i + 1]) == _DIGIT and following == _DASH:
+                elif kinds[i + 1] == _DIGIT and following == _DASH:
                     char = _MINUS
-                elif _kind(kinds, chars[i + 1]) == _DIGIT and char in (_DOT, _COMMA, _COLON):
+                elif kinds[i + 1] == _DIGIT and (char == _DOT or char == _COMMA or char == _COLON):
                     pass
                 elif (
                     out - base <= 2
                     and following == _SPACE
-                    and _kind(kinds, chars[i + 1]) == _DASH
+                    and kinds[i + 1] == _DASH
                     and i + 3 < ends[text]
-                    and _kind(kinds, chars[i + 2]) == _SPACE
-                    and _kind(kinds, chars[i + 3]) == _DIGIT
+                    and kinds[i + 2] == _SPACE
+                    and kinds[i + 3] == _DIGIT
                 ):
                     char = _MINUS  # 2 - 1
                     i += 2
@@ -189,14 +184,14 @@ def scan(
                     if chars[i - 1] == _DOT and chars[i - 2] == _DOT and ellipsis < 0:
                         ellipsis = i - 3
                     continue
-            if out - base == 2 and letters[base] in (_R, _M) and letters[base + 1] == _T:
+            if out - base == 2 and (letters[base] == _R or letters[base] == _M) and letters[base + 1] == _T:
                 repost_mark = chars[i] == _AT or (i + 1 < ends[text] and chars[i + 1] == _AT)
                 if repost_mark:
                     continue
             if stretched:
                 end, out = out, base + 1
                 for j in range(base + 1, end):
-                    if letters[j] != letters[out - 1] or _kind(kinds, letters[j]) == _DIGIT:
+                    if letters[j] != letters[out - 1] or _ZERO <= letters[j] <= _NINE:
                         letters[out] = letters[j]
                         out += 1
             elif kind == _DIGIT and out - base >= 5:
@@ -223,5 +218,5 @@ def scan(
             base = out = letter_ends[count]
             for j in range(body, i):
                 letters[out] = chars[j]
-                out += _kind(kinds, chars[j]) != _SPACE
+                out += kinds[j] != _SPACE
             copy_keys[text] = spelling_key(letters, base, out)

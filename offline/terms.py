@@ -42,6 +42,7 @@ def word_terms(words: Words, lexicon: Lexicon, vocabulary_size: int) -> NDArray[
         lexicon.homes,
         lexicon.stops,
         vocabulary_size,
+        np.empty(_LANGUAGES, np.int32),
         terms,
     )
     return terms
@@ -77,9 +78,9 @@ def _look_up(
     homes: Ints,
     stops: Ints,
     vocabulary_size: int,
+    votes: Ints,
     terms: Ints,
 ) -> None:
-    votes = np.empty(_LANGUAGES, np.int32)
     for post in range(len(indptr) - 1):
         for language in range(_LANGUAGES):
             votes[language] = 0
@@ -134,7 +135,7 @@ def _count(word_indptr: Ints, word_terms: Ints, indptr: Ints, terms: Ints, count
             while place > first and terms[place - 1] > term:
                 place -= 1
             if place > first and terms[place - 1] == term:
-                counts[place - 1] = min(counts[place - 1] + 1, 255)
+                counts[place - 1] += counts[place - 1] < 255
                 continue
             for later in range(size, place, -1):
                 terms[later], counts[later] = terms[later - 1], counts[later - 1]

@@ -66,7 +66,8 @@ def split(texts: Iterable[str]) -> Words:
     letters = np.empty(size, np.uint32)
     copy_keys, cut = np.empty(len(ends), np.uint64), np.empty(len(ends), np.bool_)
     chars = np.frombuffer(joined, np.uint32)
-    scan(chars, ends, alphabet(), indptr, keys, tagged, prefixes, letters, letter_ends, copy_keys, cut)
+    kinds = alphabet().take(chars, mode="clip")
+    scan(chars, ends, kinds, indptr, keys, tagged, prefixes, letters, letter_ends, copy_keys, cut)
     count = indptr[-1]
     return Words(
         indptr,

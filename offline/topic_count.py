@@ -20,7 +20,6 @@ THRESHOLD = 0.2
 TOP_TERMS = 10
 MAX_EMPTY = 0.1
 _MAX_HELD_OUT = 4000
-_SAMPLE = 20_000
 _NEAR = 1.03
 
 
@@ -32,7 +31,7 @@ class HeldOut:
     hidden: csr_array
 
 
-def hold_out(corpus: Corpus, seed: int, most: int | None = _SAMPLE) -> tuple[Corpus, HeldOut]:
+def hold_out(corpus: Corpus, seed: int, most: int | None = None) -> tuple[Corpus, HeldOut]:
     """Set a fifth of the posts aside, at most 4,000, and return at most `most` of the others."""
     random = np.random.default_rng(seed)
     rows = random.permutation(len(corpus))
@@ -95,7 +94,7 @@ def candidates(posts: int) -> list[int]:
 
 
 def best_count(curve: list[Trial]) -> int:
-    """Of the trials with few empty topics and nearly the lowest perplexity, that with the least similarity."""
+    """Among the trials with few empty topics and nearly the least perplexity, take the least similarity."""
     full = [trial for trial in curve if trial.empty <= MAX_EMPTY] or [min(curve, key=lambda t: t.empty)]
     lowest = min(trial.perplexity for trial in full)
     return min((t for t in full if t.perplexity <= _NEAR * lowest), key=lambda t: t.similarity).topics

@@ -69,7 +69,7 @@ def train(posts: pl.DataFrame, options: TrainOptions = _DEFAULTS, progress: Prog
 def _curve(corpus: Corpus, pooling: str, seed: int) -> list[Trial]:
     if len(corpus) < FEWEST_POSTS:
         return []
-    sample, held_out = hold_out(corpus, seed)
+    sample, held_out = hold_out(corpus, seed, most=min(max(len(corpus) // 3, 1500), 20_000))
     docs = pool(sample, "nearest" if obstacle(sample, pooling) else pooling)
     return [try_count(sample, docs, held_out, count, seed) for count in candidates(len(corpus))]
 
