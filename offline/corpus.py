@@ -16,11 +16,11 @@ from offline.readers.ids import IDENTITY
 from offline.span import core_span
 from offline.terms import word_terms
 from offline.text import split
-from offline.vocabulary import Vocabulary, learn_vocabulary, matrix
+from offline.vocabulary import Vocabulary, learn_vocabulary, matrix, spread
 
 MAX_POSTS = 300_000
 MAX_CHARACTERS = 40_000_000
-"""An event with more than either is learnt from a sample, spread evenly over its posts."""
+"""An event with more than either is learnt from a sample of its posts."""
 MAX_LDA_TERMS = 12_000
 _CHUNK = 20_000
 _COLUMNS = ["time_us", "id", "text", "author"]
@@ -66,7 +66,7 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     event = posts.select(_COLUMNS).sort(_COLUMNS).filter(IDENTITY.is_first_distinct())
     characters = int(event["text"].str.len_chars().cast(pl.Int64).sum())
     size = min(len(event), MAX_POSTS, len(event) * MAX_CHARACTERS // (characters + 1) + 1)
-    sample = event[np.arange(size) * len(event) // size]
+    sample = event[spread(len(event), size)]
     texts = sample.group_by("text", maintain_order=True).agg(pl.first("time_us", "author"), pl.len())
 
     words = split(texts["text"].to_list())
@@ -76,6 +76,7 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     vocabulary = learn_vocabulary(words, texts["len"].to_numpy(), originals, stop_words)
 
     terms = word_terms(words, vocabulary.lexicon, len(vocabulary.terms))
+    tags = np.where(words.tagged, terms, -1)
     terms[vocabulary.common[terms]] = -1
     width = min(len(vocabulary.terms), MAX_LDA_TERMS)
     counts = matrix(words.indptr, terms, width)[originals]
@@ -90,7 +91,7 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     authors = texts["author"].replace("", None).rank("dense").cast(pl.Int64).fill_null(-1)
     return Corpus(
         posts=counts[rows].sign(),
-        tags=matrix(words.indptr, np.where(words.tagged, terms, -1), width)[originals[rows]].sign(),
+        tags=matrix(words.indptr, tags, width)[originals[rows]].sign(),
         times_us=texts["time_us"].to_numpy()[originals[rows]],
         authors=authors.to_numpy()[originals[rows]],
         vocabulary=vocabulary,

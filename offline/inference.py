@@ -112,6 +112,9 @@ def _infer(
             total += mass[k]
             most = mass[k] if mass[k] > most else most
         if total == 0:
+            if len(expected):  # no topic knows these terms yet, so any may take them up
+                for n in range(first, last):
+                    expected[doc % topic_count, terms[n]] += counts[n]
             continue
         living, top = topic_count, 0
 

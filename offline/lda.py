@@ -15,6 +15,8 @@ from offline.model import Topics
 ALPHA = 0.01
 BETA = 0.01
 PASSES = 3
+_ALIKE = 0.5
+"""The cosine above which two documents would start much the same topic."""
 _NEGLIGIBLE = 0.15
 """An expected count below this gives a term under 0.3% of the weight that a count of one gives."""
 
@@ -77,12 +79,16 @@ def fit(docs: csr_array, starts: csr_array) -> Counts:
 
 
 def starting_topics(docs: csr_array, posts: csr_array, topic_count: int, seed: int) -> csr_array:
-    """Draw a document for each topic, long ones more likely; single posts make up for too few documents.
+    """Draw a document for each topic, preferring long ones, and those unlike the ones drawn before.
 
-    Topics that start apart cannot collapse into one, as those that start nearly uniform do.
+    Topics that start apart do not collapse into one, as those that start nearly uniform can.
+    Single posts make up for too few documents.
     """
     random = np.random.default_rng(seed)
-    lengths = docs.sum(axis=1)
-    drawn = np.argsort(random.exponential(size=len(lengths)) / lengths**2, kind="stable")[:topic_count]
-    spare = random.permutation(posts.shape[0])[: topic_count - len(drawn)]
-    return vstack([docs[drawn], posts[spare]], format="csr")
+    order = np.argsort(random.exponential(size=docs.shape[0]) / docs.sum(axis=1) ** 2, kind="stable")
+    drawn = docs[order[: 2 * topic_count + 50]]
+    products = (drawn @ drawn.T).toarray()
+    alike = products**2 > _ALIKE**2 * np.outer(products.diagonal(), products.diagonal())
+    chosen = np.argsort(np.tril(alike, -1).any(axis=1), kind="stable")[:topic_count]
+    spare = random.permutation(posts.shape[0])[: topic_count - len(chosen)]
+    return vstack([drawn[chosen], posts[spare]], format="csr")

@@ -89,6 +89,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """How the model was trained, and on what."""
 
     topics: int
+    distinct_topics: int
+    """Those that have posts and repeat no other."""
     pooling: str
     seed: int
     alpha: float
@@ -204,6 +206,8 @@ def model_writer(folder: str | PathLike[str]) -> Iterator[Callable[[Model], None
 
     def check() -> None:
         check_target(target, _MANIFEST)
+        if target.resolve().name == "model" and target.resolve().with_name("event.json").exists():
+            raise StreamGridError(f"{target} belongs to an event, which needs it; name another folder.")
         if (target / _MANIFEST).exists() and not _header((target / _MANIFEST).read_bytes()):
             raise StreamGridError(
                 f"{target} holds a {_MANIFEST} that is not ours; name a new or empty folder."

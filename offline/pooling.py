@@ -17,7 +17,7 @@ _CANDIDATES = 32
 def obstacle(corpus: Corpus, scheme: str) -> str | None:
     """Why the scheme cannot pool these posts, if it cannot."""
     if scheme == "hashtag" and len(_tag_sizes(corpus)) < 2:
-        return "fewer than two hashtags are shared by several posts, leaving aside the event's own"
+        return "fewer than two hashtags are each on three different posts"
     if scheme == "author":
         sizes = np.unique(corpus.authors[corpus.authors >= 0], return_counts=True)[1]
         if len(sizes) < 2:
@@ -57,8 +57,11 @@ def pool(corpus: Corpus, scheme: str) -> csr_array:
 
 
 def _tag_sizes(corpus: Corpus) -> dict[int, int]:
+    """The tags of three posts or more. The common ones only count if there are not two others."""
     sizes = np.bincount(corpus.tags.indices)
-    return {int(tag): int(sizes[tag]) for tag in np.flatnonzero(sizes >= 3)}
+    tags = np.flatnonzero(sizes >= 3)
+    topical = tags[~corpus.vocabulary.common[tags]]
+    return {int(tag): int(sizes[tag]) for tag in (topical if len(topical) >= 2 else tags)}
 
 
 def _intervals(corpus: Corpus) -> Ints:

@@ -159,7 +159,7 @@ def scan(
                     break
                 elif kinds[i + 1] == _DIGIT and following == _DASH:
                     char = _MINUS
-                elif kinds[i + 1] == _DIGIT and (char == _DOT or char == _COMMA or char == _COLON):
+                elif kinds[i + 1] == _DIGIT and (char == _DOT) | (char == _COMMA) | (char == _COLON):
                     pass
                 elif (
                     out - base <= 2

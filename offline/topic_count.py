@@ -10,10 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from offline.compiled import Floats, Ints
 from offline.corpus import Corpus
 from offline.inference import infer
 from offline.lda import ALPHA, BETA, Counts, fit, sparse_topics, starting_topics
 from offline.model import Trial
+from offline.pooling import obstacle, pool
+from offline.vocabulary import spread
 
 THRESHOLD = 0.2
 """A post is assigned when its best topic's probability exceeds this."""
@@ -21,6 +24,7 @@ TOP_TERMS = 10
 MAX_EMPTY = 0.1
 _MAX_HELD_OUT = 4000
 _NEAR = 1.03
+_LADDER = (2, 3, 5, 8, 12, 20, 30, 50, 80, 125, 200)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +61,7 @@ def perplexity(counts: Counts, held_out: HeldOut) -> float:
     return math.exp(-np.average(np.log(likelihood), weights=hidden.data))
 
 
-def overlaps(counts: Counts) -> np.ndarray:
+def overlaps(counts: Counts) -> Floats:
     """Topics × topics: the Jaccard coefficient of their top terms."""
     matrix = sparse_topics(counts)
     order = np.lexsort((-matrix.weights, matrix.topics))
@@ -69,10 +73,17 @@ def overlaps(counts: Counts) -> np.ndarray:
     return np.asarray(shared / np.maximum(sizes[:, None] + sizes - shared, 1))
 
 
-def topic_sizes(counts: Counts, posts: csr_array) -> np.ndarray:
+def topic_sizes(counts: Counts, posts: csr_array) -> Ints:
     """How many of the posts each topic is assigned."""
     best, chance = infer(sparse_topics(counts), len(counts), ALPHA, posts.indptr, posts.indices, posts.data)
     return np.bincount(best[chance > THRESHOLD], minlength=len(counts))
+
+
+def distinct_topics(counts: Counts, posts: csr_array) -> int:
+    """How many topics are assigned posts, and do not have nearly the top terms of an earlier one that is."""
+    used = np.flatnonzero(topic_sizes(counts, posts[spread(posts.shape[0], 20_000)]))
+    repeats = np.tril(overlaps(counts)[np.ix_(used, used)] >= 0.8, -1).any(axis=1)
+    return int(np.count_nonzero(~repeats))
 
 
 def try_count(corpus: Corpus, docs: csr_array, held_out: HeldOut, topic_count: int, seed: int) -> Trial:
@@ -87,10 +98,22 @@ def try_count(corpus: Corpus, docs: csr_array, held_out: HeldOut, topic_count: i
 
 
 def candidates(posts: int) -> list[int]:
-    """Values of K that suit this many distinct posts: up to 1.5 √posts, and the paper's 200 at most."""
-    most = min(1.5 * math.sqrt(posts), posts / 4)
-    ladder = [k for k in (2, 3, 5, 8, 12, 20, 30, 50, 80, 125, 200) if k <= most]
-    return ladder[-4:] or [1]
+    """The values of K that suit this many distinct posts: up to 1.5 √posts, and the paper's 200 at most."""
+    return [count for count in _LADDER if count <= min(1.5 * math.sqrt(posts), posts / 4)] or [1]
+
+
+def search(corpus: Corpus, pooling: str, seed: int) -> list[Trial]:
+    """Try the four largest candidates on a sample, and smaller ones for as long as those may be better."""
+    sample, held_out = hold_out(corpus, seed, most=min(max(len(corpus) // 3, 1500), 20_000))
+    if not held_out.hidden.nnz:
+        return []
+    docs = pool(sample, "nearest" if obstacle(sample, pooling) else pooling)
+    curve: list[Trial] = []
+    for count in reversed(candidates(len(corpus))):
+        curve.insert(0, try_count(sample, docs, held_out, count, seed))
+        if len(curve) >= 4 and curve[0].empty <= MAX_EMPTY and best_count(curve) > count:
+            break
+    return curve
 
 
 def best_count(curve: list[Trial]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from offline.compiled import Ints, Mask
+from offline.compiled import Floats, Ints, Mask
 from offline.compounds import find_compounds
 from offline.model import BUCKETS, Lexicon
 from offline.scanner import STRETCHED
@@ -29,6 +29,13 @@ class Vocabulary:
     common: Mask
     lexicon: Lexicon
     languages: list[str]
+
+
+def spread(total: int, most: int) -> Ints:
+    """At most so many ascending numbers below `total`: always the same ones, but in no regular pattern."""
+    if total <= most:
+        return np.arange(total)
+    return np.sort(np.random.default_rng(0).choice(total, most, replace=False))
 
 
 def matrix(indptr: Ints, terms: NDArray[np.int32], width: int) -> csr_array:
@@ -55,7 +62,7 @@ def learn_vocabulary(words: Words, repeats: Ints, originals: Ints, stop_words: S
 
     total = int(repeats.sum())
     idf = np.log(total / np.append(frequency[kept], np.ones(BUCKETS)))
-    common = (frequency[kept] > _common_from(total)) & (unfolded[kept] > _common_from(len(originals)))
+    common = _common(frequency[kept], total) & _common(unfolded[kept], len(originals))
     return Vocabulary(
         [names[word] for word in kept],
         np.maximum(idf, 0.01).astype(np.float32),  # a post of nothing but universal terms keeps a direction
@@ -65,9 +72,15 @@ def learn_vocabulary(words: Words, repeats: Ints, originals: Ints, stop_words: S
     )
 
 
-def _common_from(posts: int) -> float:
-    """A tenth of the posts. In a small event one story is easily that, so it takes 100 posts, or most."""
-    return max(0.1 * posts, min(0.6 * posts, 100), 10)
+def _common(frequency: Floats, posts: int) -> Mask:
+    """Which terms are in over a tenth of the posts.
+
+    A single story's terms can be too, if the event is small or has only a few stories. So it takes 100
+    posts as well, or 60% of them; and always 60%, if LDA would otherwise lose 40% of the text.
+    """
+    most = max(0.6 * posts, 10)
+    common = frequency > max(0.1 * posts, min(most, 100))
+    return common if frequency[common].sum() < 0.4 * frequency.sum() else frequency > most
 
 
 def _every_word(
@@ -82,7 +95,7 @@ def _every_word(
 
     telling = np.array([len(name) > 1 or not name.isascii() for name in names], np.bool_)
     evidence = np.where(telling[numbers] & ~words.tagged, numbers, -1).astype(np.int32)
-    sample = matrix(words.indptr, evidence, len(keys))[originals[:: len(originals) // _LANGUAGE_SAMPLE + 1]]
+    sample = matrix(words.indptr, evidence, len(keys))[originals[spread(len(originals), _LANGUAGE_SAMPLE)]]
     languages = find_languages(sample.sign(), keys)
 
     own = split([*stop_words, *_REPOST_MARKS]).keys

@@ -26,6 +26,6 @@ def command(files: tuple[str, ...], out: Path, training: TrainOptions, reading: 
     with progress_bars() as progress:
         model = train_model(files, out, reading=reading, training=training, progress=progress)
     notices.info(
-        f"Saved the model {model.fingerprint} to {out}: {model.topic_count} topics, "
-        f"{len(model.terms):,} terms, {model.settings.posts:,} posts."
+        f"Saved the model {model.fingerprint} to {out}: "
+        f"posts {model.settings.posts:,}, terms {len(model.terms):,}, topics {model.topic_count}."
     )
