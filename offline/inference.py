@@ -16,7 +16,7 @@ from offline.compiled import Floats, Ints, kernel
 from offline.model import Topics
 
 ITERATIONS = 20
-_SETTLED = 0.01
+_SETTLED = 0.03
 """The share of a document's terms that may still change topic in the last iteration."""
 _DEAD = 8.0
 """ψ(γ) is about -1/γ when γ is small: a topic this far below the best never comes back."""
@@ -105,16 +105,14 @@ def _infer(
         for k in range(topic_count):
             theta[k], mass[k], gathered[k], alive[k] = 0.0, 0.0, 0.0, k
         for n in range(first, last):
+            count = counts[n]
             for entry in range(np.uint64(rows[terms[n]]), np.uint64(rows[terms[n] + 1])):
-                mass[np.uint16(row_topics[entry])] += counts[n] * shares[entry]
+                mass[np.uint16(row_topics[entry])] += count * shares[entry]
         total = most = 0.0
         for k in range(topic_count):
             total += mass[k]
             most = mass[k] if mass[k] > most else most
         if total == 0:
-            if len(expected):  # no topic knows these terms yet, so any may take them up
-                for n in range(first, last):
-                    expected[doc % topic_count, terms[n]] += counts[n]
             continue
         living, top = topic_count, 0
 

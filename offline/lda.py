@@ -1,6 +1,7 @@
 """LDA on pooled posts: gensim's batch variational Bayes, around the compiled E-step."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from gensim.models.ldamodel import LdaModel, LdaState
@@ -9,12 +10,16 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 from scipy.special import digamma
 
+from offline.corpus import Corpus
 from offline.inference import infer
 from offline.model import Topics
+from offline.similarity import most_similar
 
 ALPHA = 0.01
 BETA = 0.01
 PASSES = 3
+_SHARDS = 2
+"""Fixed, since the order of the sums, and so the model, must not depend on the machine's cores."""
 _ALIKE = 0.5
 """The cosine above which two documents would start much the same topic."""
 _NEGLIGIBLE = 0.15
@@ -38,7 +43,7 @@ def sparse_topics(counts: Counts) -> Topics:
 
 
 class _CompiledLda(LdaModel):  # type: ignore[misc]
-    """Its corpus is one item, the whole matrix of documents × terms."""
+    """Each item of its corpus is a whole matrix of documents × terms, which one thread works on."""
 
     def __init__(self, starts: Counts) -> None:
         # Set up for one term and then widened, since gensim would draw a dense random start that is not used.
@@ -58,10 +63,17 @@ class _CompiledLda(LdaModel):  # type: ignore[misc]
         self.state.sstats = starts
 
     def do_estep(self, chunk: list[csr_array], state: LdaState) -> None:
-        (docs,) = chunk
         topics = sparse_topics(self.state.sstats)
-        infer(topics, self.num_topics, ALPHA, docs.indptr, docs.indices, docs.data, expected=state.sstats)
-        state.numdocs += 1
+
+        def expect(docs: csr_array) -> Counts:
+            counts = np.zeros(state.sstats.shape, self.dtype)
+            infer(topics, self.num_topics, ALPHA, docs.indptr, docs.indices, docs.data, expected=counts)
+            return counts
+
+        with ThreadPoolExecutor(len(chunk)) as threads:
+            for counts in threads.map(expect, chunk):
+                state.sstats += counts
+        state.numdocs += len(chunk)
 
     def do_mstep(self, rho: float, other: LdaState, extra_pass: bool = False) -> None:
         """Skip the dense E[log β], which only gensim's own E-step and its log read."""
@@ -73,16 +85,16 @@ class _CompiledLda(LdaModel):  # type: ignore[misc]
 def fit(docs: csr_array, starts: csr_array) -> Counts:
     """Train one topic for each row of `starts`, which holds the terms that the topic begins with."""
     lda = _CompiledLda(starts.toarray().astype(np.float32, copy=False))
-    lda.update([docs.sorted_indices()])
+    lda.update([docs[shard::_SHARDS].sorted_indices() for shard in range(_SHARDS)])
     counts: Counts = lda.state.sstats
     return counts
 
 
-def starting_topics(docs: csr_array, posts: csr_array, topic_count: int, seed: int) -> csr_array:
-    """Draw a document for each topic, preferring long ones, and those unlike the ones drawn before.
+def starting_topics(docs: csr_array, corpus: Corpus, topic_count: int, seed: int) -> csr_array:
+    """Draw a document for each topic, and add every document to the most similar of those.
 
+    Long documents are preferred, and those unlike the ones drawn before; single posts make up for too few.
     Topics that start apart do not collapse into one, as those that start nearly uniform can.
-    Single posts make up for too few documents.
     """
     random = np.random.default_rng(seed)
     order = np.argsort(random.exponential(size=docs.shape[0]) / docs.sum(axis=1) ** 2, kind="stable")
@@ -90,5 +102,13 @@ def starting_topics(docs: csr_array, posts: csr_array, topic_count: int, seed: i
     products = (drawn @ drawn.T).toarray()
     alike = products**2 > _ALIKE**2 * np.outer(products.diagonal(), products.diagonal())
     chosen = np.argsort(np.tril(alike, -1).any(axis=1), kind="stable")[:topic_count]
-    spare = random.permutation(posts.shape[0])[: topic_count - len(chosen)]
-    return vstack([drawn[chosen], posts[spare]], format="csr")
+    spare = random.permutation(len(corpus))[: topic_count - len(chosen)]
+    seeds = vstack([drawn[chosen], corpus.posts[spare]], format="csr")
+    labels = most_similar(docs, seeds, corpus.vocabulary.idf)
+    labels = np.where(
+        labels < 0, np.arange(len(labels)) % topic_count, labels
+    )  # those like no seed are dealt out
+    members = csr_array(
+        (np.ones(len(labels), np.float32), (labels, np.arange(len(labels)))), (topic_count, len(labels))
+    )
+    return members @ docs + seeds

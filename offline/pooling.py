@@ -1,17 +1,15 @@
 """Posts are too short for LDA, so they are merged into documents: by hashtag, author, time or likeness."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, vstack
 
-from offline.compiled import Floats, Ints, kernel
+from offline.compiled import Ints
 from offline.corpus import Corpus
 from offline.errors import StreamGridError
+from offline.similarity import most_similar
 
-NEAREST_COSINE = 0.2
 _INTERVAL_US = 600_000_000
 _FEWEST_INTERVALS = 50
-_CANDIDATES = 32
-"""A term leads to at most this many documents, which keeps the search for the most similar one linear."""
 
 
 def obstacle(corpus: Corpus, scheme: str) -> str | None:
@@ -53,7 +51,7 @@ def pool(corpus: Corpus, scheme: str) -> csr_array:
         return _merge(corpus.posts, _intervals(corpus))
     if scheme == "author":
         return _merge(corpus.posts, corpus.authors)
-    return _merge(corpus.posts, _most_similar(corpus, corpus.posts, None))
+    return _merge(corpus.posts, most_similar(corpus.posts, None, corpus.vocabulary.idf))
 
 
 def _tag_sizes(corpus: Corpus) -> dict[int, int]:
@@ -83,81 +81,5 @@ def _by_hashtag(corpus: Corpus) -> csr_array:
     tags = corpus.tags[:, list(_tag_sizes(corpus))]
     docs = csr_array(tags.T @ corpus.posts)
     untagged = corpus.posts[np.diff(tags.indptr) == 0]
-    labels = _most_similar(corpus, untagged, docs)
+    labels = most_similar(untagged, docs, corpus.vocabulary.idf)
     return _merge(vstack([docs, untagged], format="csr"), np.append(np.arange(docs.shape[0]), labels))
-
-
-def _unit_vectors(corpus: Corpus, counts: csr_array) -> csr_array:
-    weighted = counts @ diags_array(corpus.vocabulary.idf[: counts.shape[1]])
-    return csr_array(diags_array(1 / np.sqrt(weighted.power(2).sum(axis=1))) @ weighted)
-
-
-def _most_similar(corpus: Corpus, posts: csr_array, docs: csr_array | None) -> Ints:
-    """For each post, the document with the highest tf-idf cosine, or -1 if none shares a term.
-
-    Without documents this is one-pass clustering: a post that is near no cluster's first post
-    starts a cluster, which takes that post's number.
-    """
-    candidates = np.full((posts.shape[1], _CANDIDATES), -1, np.int32)
-    weights = np.zeros(candidates.shape, np.float32)
-    if docs is not None:
-        entries = _unit_vectors(corpus, docs).tocoo()
-        order = np.lexsort((-entries.data, entries.col))
-        terms = entries.col[order]
-        ranks = np.arange(len(terms)) - np.searchsorted(terms, terms)
-        kept = ranks < _CANDIDATES
-        candidates[terms[kept], ranks[kept]] = entries.row[order[kept]]
-        weights[terms[kept], ranks[kept]] = entries.data[order[kept]]
-    vectors = _unit_vectors(corpus, posts)
-    labels = np.full(posts.shape[0], -1, np.int64)
-    _search(
-        vectors.indptr.astype(np.int64),
-        vectors.indices.astype(np.int32),
-        vectors.data.astype(np.float32),
-        candidates,
-        weights,
-        np.zeros((posts if docs is None else docs).shape[0], np.float32),
-        np.zeros(posts.shape[1] if docs is None else 0, np.int64),
-        NEAREST_COSINE if docs is None else 0.0,
-        labels,
-    )
-    return labels
-
-
-@kernel
-def _search(
-    indptr: Ints,
-    terms: Ints,
-    values: Floats,
-    candidates: Ints,
-    weights: Floats,
-    cosines: Floats,
-    added: Ints,
-    threshold: float,
-    labels: Ints,
-) -> None:
-    """`added` counts each term's clusters, of which the oldest gives way. If it is empty, none start."""
-    for post in range(len(labels)):
-        first, last = indptr[post], indptr[post + 1]
-        for entry in range(first, last):
-            for slot in range(_CANDIDATES):
-                doc = candidates[terms[entry], slot]
-                if doc < 0:
-                    break
-                cosines[doc] += values[entry] * weights[terms[entry], slot]
-        best = threshold
-        for entry in range(first, last):
-            for slot in range(_CANDIDATES):
-                doc = candidates[terms[entry], slot]
-                if doc < 0:
-                    break
-                if cosines[doc] > best:
-                    best, labels[post] = cosines[doc], doc
-                cosines[doc] = 0
-        if labels[post] < 0 and len(added):
-            labels[post] = post
-            for entry in range(first, last):
-                term = terms[entry]
-                slot = added[term] % _CANDIDATES
-                candidates[term, slot], weights[term, slot] = post, values[entry]
-                added[term] += 1

@@ -87,7 +87,7 @@ def distinct_topics(counts: Counts, posts: csr_array) -> int:
 
 
 def try_count(corpus: Corpus, docs: csr_array, held_out: HeldOut, topic_count: int, seed: int) -> Trial:
-    counts = fit(docs, starting_topics(docs, corpus.posts, topic_count, seed))
+    counts = fit(docs, starting_topics(docs, corpus, topic_count, seed))
     pairs = overlaps(counts)[np.triu_indices(len(counts), 1)]
     return Trial(
         topics=len(counts),

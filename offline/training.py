@@ -72,4 +72,4 @@ def _find_topics(
         topic_count = len(corpus)
         notices.warning(f"Only {topic_count} different posts have words, so there are {topic_count} topics.")
     progress(_STEP, 3, 4)
-    return pooling, fit(docs, starting_topics(docs, corpus.posts, topic_count, options.seed)), curve
+    return pooling, fit(docs, starting_topics(docs, corpus, topic_count, options.seed)), curve

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -62,8 +63,8 @@ def measure_training(
         weights = train()
         runs[name] = Run(time.perf_counter() - start, _perplexity(weights, held_out))
 
-    fit(docs[:2], docs[:1])
-    run("ours", lambda: fit(docs, starting_topics(docs, corpus.posts, topics, seed)) + BETA)
+    fit(docs[:2], starting_topics(docs[:2], corpus, 2, seed))
+    run("ours", lambda: fit(docs, starting_topics(docs, corpus, topics, seed)) + BETA)
 
     bags = list(Sparse2Corpus(docs, documents_columns=False))
     names = {term: str(term) for term in range(docs.shape[1])}
@@ -86,7 +87,8 @@ def measure_training(
 
 
 def _sample(sampler: tomotopy.LDAModel, docs: csr_array, cores: int) -> Floats:
-    sampler.train(SWEEPS, workers=cores)
+    with warnings.catch_warnings(action="ignore"):  # that several workers make the seed uncertain
+        sampler.train(SWEEPS, workers=cores)
     weights = np.full((sampler.k, docs.shape[1]), BETA)
     terms = [int(name) for name in sampler.used_vocabs]
     weights[:, terms] = [sampler.get_topic_word_dist(topic, normalize=False) for topic in range(sampler.k)]
