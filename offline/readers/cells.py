@@ -4,8 +4,11 @@ import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 import polars as pl
 
 WRONG_TYPE = "\x00wrong type"
@@ -28,9 +31,34 @@ def json_cells(records: Sequence[Mapping[str, Any]], keys: Mapping[str, str]) ->
     )
 
 
+def flat_cells(data: bytes, keys: Sequence[str], fields: Mapping[str, str]) -> pl.DataFrame | None:
+    """Like `json_cells`, straight from JSON Lines and several times faster, with a row for each line.
+
+    None unless every line is an object without nesting and with no other keys.
+    """
+    try:
+        rows = list(map(_row_decoder(tuple(keys)).decode, data.removesuffix(b"\n").split(b"\n")))
+    except (ValueError, msgspec.DecodeError):
+        return None
+    columns = {key: list(map(attrgetter(f"k{keys.index(key)}"), rows)) for key in fields}
+    return pl.DataFrame([as_cells(values, fields[key]).alias(key) for key, values in columns.items()])
+
+
+@lru_cache(maxsize=16)
+def _row_decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
+    value = str | int | float | bool | tuple[str, ...] | None
+    names = {f"k{at}": key for at, key in enumerate(keys)}
+    fields: list[Any] = [(name, value, None) for name in names]
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Row", fields, rename=names, gc=False, forbid_unknown_fields=True)
+    )
+
+
 def as_cells(values: list[Any], field: str) -> pl.Series:
     if field == "media":
         values = [_listed(value) if value else None for value in values]
+    if field == "reposts" and set(map(type, values)) <= {int, _NULL}:
+        return pl.Series(values, dtype=pl.Int64, strict=False).cast(pl.String)
     kinds = set(map(type, values))
     if kinds <= {_NULL}:
         return pl.repeat(None, len(values), dtype=pl.String, eager=True)

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from offline.posts import MAX_POST_BYTES, SCHEMA
-from offline.readers.cells import LISTED, WRONG_TYPE, json_cells, list_pictures
+from offline.readers.cells import LISTED, WRONG_TYPE, flat_cells, json_cells, list_pictures
 from offline.readers.clock import Clock, parse_times
 from offline.readers.ids import tidy_ids
 from offline.readers.names import FIELDS
@@ -20,14 +20,21 @@ BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "null", "NULL", "<NA>",
 
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _UTC = Clock()
+_DOCUMENTED = dict(zip(FIELDS, FIELDS, strict=True))
 
 
 def documented_posts(records: Sequence[Any]) -> pl.DataFrame:
     """Check decoded JSON values as the documented post. The result is that of `to_posts`."""
     objects = [record if type(record) is dict else {} for record in records]
-    posts = to_posts(json_cells(objects, dict(zip(FIELDS, FIELDS, strict=True))))
+    posts = to_posts(json_cells(objects, _DOCUMENTED))
     is_object = pl.Series([type(record) is dict for record in records], dtype=pl.Boolean)
     return posts.with_columns(fault=pl.when(is_object).then("fault").otherwise(pl.lit("not a JSON object")))
+
+
+def documented_lines(data: bytes) -> pl.DataFrame | None:
+    """Give `documented_posts` of JSON Lines the short way, if each line is a flat object of known fields."""
+    cells = flat_cells(data, FIELDS, _DOCUMENTED)
+    return None if cells is None else to_posts(cells)
 
 
 def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
@@ -67,9 +74,8 @@ def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
 
 
 def without_blanks(cells: pl.Series) -> pl.Series:
-    cells = cells.str.strip_chars()
-    blank = cells.is_in(BLANKS).fill_null(False)
-    return cells.set(blank, None) if blank.any() else cells
+    cell = pl.first().str.strip_chars()
+    return cells.to_frame().select(pl.when(~cell.is_in(BLANKS)).then(cell)).to_series()
 
 
 def _time_fault(written: pl.Series, time_us: pl.Series) -> pl.Expr:

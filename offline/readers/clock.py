@@ -78,7 +78,10 @@ def parse_times(values: pl.Series, clock: Clock) -> pl.Series:
 
 def tweet_times(ids: pl.Series) -> pl.Series:
     """Since November 2010, the bits of a tweet's id above the lowest 22 count milliseconds."""
+    ids = ids.str.strip_chars(" '\"=").str.replace(r"\.0$|^\d+0{9}$", "")  # The second is rounded too far.
+    precise = ids.str.extract(r"^(\d\.\d{11,}[eE]\+?1[4-8])$").cast(pl.Float64, strict=False)
     number = ids.str.extract(r"^([0-9]{15,19})$").cast(pl.Int64, strict=False)
+    number = number.fill_null(precise.cast(pl.Int64, strict=False))
     return (number // 2**22 + TWITTER_EPOCH_MS) * 1000
 
 

@@ -1,7 +1,6 @@
-"""One export's tables into posts: which columns to take, and how to read the times."""
+"""One export's tables into posts, with an account of each row."""
 
 import dataclasses
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -11,23 +10,14 @@ from offline.posts import SCHEMA
 from offline.read_options import ReadOptions
 from offline.readers.checks import to_posts, without_blanks
 from offline.readers.clock import (
-    BARE_CLOCK,
-    Clock,
     DateOrder,
-    are_offsets,
     date_orders,
-    parse_times,
     tweet_times,
 )
-from offline.readers.ids import IdMaker, tidy_ids
-from offline.readers.names import asked, bare, candidates, missing, useful
+from offline.readers.ids import IdMaker
+from offline.readers.names import bare, candidates, useful
+from offline.readers.plan import Plan, make_plan, written_time
 from offline.readers.table import Skip, Table, Unreadable
-from offline.times import SECOND_US, find_zone, parse_time
-
-SAMPLE_ROWS = 200
-"""The first rows of a file, which decide between rival columns."""
-
-_MIDNIGHT = r"[ T]00:00:00(?:\.0+)?$"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,24 +34,15 @@ class Part:
     """How many posts were kept with some doubt, by the doubt."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Plan:
-    time: list[str]
-    """A column, or a date and a time of day; none if the time is in the tweet's id."""
-    clock: Clock
-    parent_ids: list[str]
-    """Columns named like an id in which different posts share a value."""
-
-
 def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
     """Yield a part for each table. Tables wait until some date shows whether days or months come first."""
     ids = IdMaker()
-    plan: _Plan | None = None
+    plan: Plan | None = None
     orders: dict[DateOrder | None, str] = {}
     waiting: list[tuple[Table, pl.DataFrame, dict[str, str]]] = []
     for table in tables:
-        if plan is None and (table.names and (len(table.lines) or not table.needs_text)):
-            plan = _make_plan(table, options)
+        if plan is None and table.names and len(table.lines):
+            plan = make_plan(table, options)
         if plan is None or table.lines.is_empty():
             yield Part(table.format, SCHEMA.to_frame(), _strays(table), table.non_posts, {}, {})
             continue
@@ -76,8 +57,7 @@ def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
             )
         order = options.date_order or next(filter(None, orders), None)
         if order or not orders:
-            clock = dataclasses.replace(plan.clock, date_order=order)
-            yield from (_finish(*held, clock, ids) for held in waiting)
+            yield from (_finish(*held, plan, order, ids) for held in waiting)
             waiting.clear()
     if waiting:
         raise Unreadable(
@@ -90,72 +70,7 @@ def _strays(table: Table) -> list[Skip]:
     return sorted([*table.broken, *((line, "no text") for line in table.lines)])
 
 
-def _make_plan(table: Table, options: ReadOptions) -> _Plan:
-    found = candidates(table.names, options)
-    for field in ("text", *asked(options)):
-        if not found[field]:
-            raise missing(field, table.names, options)
-    sample = table.cells.head(SAMPLE_ROWS)
-    start_us = None if options.start is None else parse_time(options.start, find_zone(options.tz))
-    clock = Clock(zone=options.tz, date_order=options.date_order, start_us=start_us)
-    time = found["time"] if options.time_column else _choose_time(sample, found["time"], clock)
-    if not time:
-        ids = tidy_ids(without_blanks(sample[found["id"][0]])) if found["id"] else pl.Series(dtype=pl.String)
-        if sample.height and not _mostly(tweet_times(ids).is_not_null()):
-            raise missing("time", table.names, options)
-    elif start_us is None and _mostly(are_offsets(written := _written_time(sample, time).drop_nulls())):
-        raise Unreadable(
-            f"has times such as {written[0][:40]!r}, which are offsets or lack a date; "
-            "give the moment they count from, as in --start 2024-05-01T20:00."
-        )
-    if any(re.search("utc|gmt", name.lower()) for name in time):
-        clock = dataclasses.replace(clock, zone="UTC")
-    if any(re.search("(ms|msec)$", bare(name)) or "(ms)" in name for name in time):
-        clock = dataclasses.replace(clock, offset_unit_us=SECOND_US // 1000)
-    # In a table of comments, `post_id` is what they comment on.
-    doubtful = [name for name in found["id"] if bare(name) in ("postid", "uri") and not options.id_column]
-    shared = [
-        name for name in doubtful if sample[name].n_unique() < sample.n_unique([name, found["text"][0]])
-    ]
-    return _Plan(time, clock, shared)
-
-
-def _mostly(rows: pl.Series) -> bool:
-    return 2 * rows.sum() > len(rows)
-
-
-def _choose_time(sample: pl.DataFrame, names: list[str], clock: Clock) -> list[str]:
-    """Prefer a column of whole times, then a date with a time of day, then whatever is left."""
-    if len(names) < 2:
-        return names
-    values = {name: cells for name in names if len(cells := without_blanks(sample[name]).drop_nulls())}
-    lenient = Clock(zone=clock.zone)
-    dated = [
-        name
-        for name, cells in values.items()
-        if _mostly(parse_times(cells, lenient).is_not_null()) or date_orders(cells)
-    ]
-    days = [
-        name
-        for name in dated
-        if not values[name].str.replace(_MIDNIGHT, "").str.contains(r":|\d{9}|^\d{5}[.,]\d*[1-9]").any()
-    ]
-    hours = [name for name, cells in values.items() if _mostly(cells.str.contains(BARE_CLOCK))]
-    if whole := [name for name in dated if name not in days]:
-        return whole[:1]
-    if days and hours:
-        return [days[0], hours[0]]
-    return [*days, *values, *names][:1]
-
-
-def _written_time(cells: pl.DataFrame, names: list[str]) -> pl.Series:
-    date = without_blanks(cells[names[0]])
-    if len(names) == 2:
-        date = date.str.replace(_MIDNIGHT, "") + " " + without_blanks(cells[names[1]])
-    return date
-
-
-def _select(table: Table, plan: _Plan, options: ReadOptions) -> tuple[pl.DataFrame, dict[str, str]]:
+def _select(table: Table, plan: Plan, options: ReadOptions) -> tuple[pl.DataFrame, dict[str, str]]:
     """Return a column for each field, from the best of its candidates that each row fills."""
     found = candidates(table.names, options)
     found["id"] = [name for name in found["id"] if name not in plan.parent_ids]
@@ -173,11 +88,16 @@ def _select(table: Table, plan: _Plan, options: ReadOptions) -> tuple[pl.DataFra
         fields["text"] = " + ".join(found["text"][::-1])
     if not table.needs_text:
         cells["text"] = cells["text"].fill_null("")
+        if "author" in cells:  # pandas writes snscrape's whole user into the cell.
+            cells["author"] = cells["author"].str.replace(r"(?s)^\{.*?'username': '([^']*)'.*", "$1")
     if plan.time:
-        cells["time"] = _with_zone(_written_time(source, plan.time), source, options)
+        time = written_time(source, plan.time)
+        if table.needs_text and time.has_nulls():  # Records of several kinds may share a JSON file.
+            time = time.fill_null(source.select(pl.coalesce(*found["time"], nothing)).to_series())
+        cells["time"] = _with_zone(time, source, options)
         fields["time"] = table.origins.get("time") or " + ".join(plan.time)
     else:
-        cells["time"] = tweet_times(tidy_ids(without_blanks(cells.get("id", nothing)))).cast(pl.String)
+        cells["time"] = tweet_times(cells.get("id", nothing)).cast(pl.String)
         fields["time"] = "the tweet id"
     return pl.DataFrame(cells), fields
 
@@ -207,8 +127,15 @@ def _with_zone(times: pl.Series, source: pl.DataFrame, options: ReadOptions) -> 
     return times
 
 
-def _finish(table: Table, cells: pl.DataFrame, fields: dict[str, str], clock: Clock, ids: IdMaker) -> Part:
-    posts = to_posts(cells, clock)
+def _finish(
+    table: Table,
+    cells: pl.DataFrame,
+    fields: dict[str, str],
+    plan: Plan,
+    order: DateOrder | None,
+    ids: IdMaker,
+) -> Part:
+    posts = to_posts(cells, dataclasses.replace(plan.clock, date_order=order))
     good = posts["fault"].is_null()
     rejected, non_posts = list(table.broken), list(table.non_posts)
     if not good.all():
@@ -232,7 +159,9 @@ def _finish(table: Table, cells: pl.DataFrame, fields: dict[str, str], clock: Cl
     notes = {
         "ids were rounded by a spreadsheet, so new ones were made": lost("id"),
         "repost counts are not numbers, and were left unknown": lost("reposts"),
-        "times were taken from the ids, read as tweet ids": len(posts) * (fields["time"] == "the tweet id"),
+        "posts have no text": int((posts["text"] == "").sum()),
+        "times were taken from the ids, read as tweet ids": len(posts) * (not plan.time),
+        "times lack a time of day, and were read as midnight": len(posts) * plan.only_days,
     }
     taken = {field: name for field, name in fields.items() if field in ("time", "text") or _has(posts, field)}
     noted = {note: count for note, count in notes.items() if count}

@@ -11,13 +11,16 @@ import polars as pl
 
 from offline.read_options import ReadOptions
 from offline.readers.names import candidates, distinct, find_header, useful
-from offline.readers.streams import line_blocks
-from offline.readers.table import MAX_LINE_BYTES, NoPosts, Skip, Table, Unreadable, too_long
+from offline.readers.streams import count, line_blocks
+from offline.readers.table import MAX_LINE_BYTES, NoPosts, Skip, Table, Unreadable
 
 HEADER_ROWS = 50
 """How far down the header may stand."""
 MAX_COLUMNS = 2000
 
+_OPEN_QUOTE_BYTES = 1_000_000
+"""A quote that is still open this far on was never meant to be closed."""
+_Row = tuple[int, list[str]]
 _FORMATS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
@@ -40,7 +43,7 @@ def read_delimited(pieces: Iterable[str], options: ReadOptions) -> Iterator[Tabl
     head = b""
     for block in blocks:
         head += block
-        if head.count(b"\n") > HEADER_ROWS or len(head) > MAX_LINE_BYTES:
+        if count(head, b"\n") > HEADER_ROWS or len(head) > MAX_LINE_BYTES:
             break
     *top, _ = head.split(b"\n", HEADER_ROWS)
     layout, header_at = _find_layout([line[:100_000].decode(errors="ignore") for line in top], options)
@@ -50,12 +53,11 @@ def read_delimited(pieces: Iterable[str], options: ReadOptions) -> Iterator[Tabl
         data = rest + (more or b"")
         if more is None and not data:
             return
-        table, used = _read_strictly(data, layout, line) or _read_loosely(data, layout, line, more is None)
+        strict = None if more is None else _read_strictly(data, layout, line)
+        table, used = strict or _read_loosely(data, layout, line, last=more is None)
         table.non_posts.extend(titles)
         yield table
-        line, rest, titles = line + data.count(b"\n", 0, used), data[used:], []
-        if len(rest) > MAX_LINE_BYTES:
-            raise too_long(line)
+        line, rest, titles = line + count(data[:used], b"\n"), data[used:], []
 
 
 def _find_layout(lines: list[str], options: ReadOptions) -> tuple[_Layout, int]:
@@ -79,7 +81,7 @@ def _find_layout(lines: list[str], options: ReadOptions) -> tuple[_Layout, int]:
     names = distinct(rows[at])
     found = candidates(names, options)
     needed = [names.index(name) for name in found["text"][:1] + (found["time"] or found["id"][:1])]
-    below = [row for row in rows[at + 1 :] if any(row)]
+    below = [row for row in csv.reader(lines[at + 1 :], delimiter=separator) if any(row)]
     padded = 2 * sum(len(row) == len(names) + 1 and not row[-1] for row in below) > len(below)
     text_at = needed[0] if needed else 0
     fewest = max(needed, default=0) + 1
@@ -88,28 +90,22 @@ def _find_layout(lines: list[str], options: ReadOptions) -> tuple[_Layout, int]:
 
 def _read_strictly(data: bytes, layout: _Layout, line: int) -> tuple[Table, int] | None:
     """Read the block's whole rows if all follow RFC 4180; polars would mend or misread others silently."""
-    used, open_quote = len(data), data.count(b'"') % 2
+    used, open_quote = len(data), count(data, b'"') % 2
     while open_quote and used:
         end, used = used, data.rfind(b"\n", 0, used - 1) + 1
         open_quote ^= data.count(b'"', used, end) % 2
-    if len(data) - used > used or not used or len(layout.names) > 200:
+    if len(data) - used > _OPEN_QUOTE_BYTES or not used or len(layout.names) > 200:
         return None
     data, separator = data[:used], f"\\x{ord(layout.separator):02x}"
     inside = r'[^"\t]' if layout.separator == "\t" else '[^"]'
     cell = rf'(?:"(?:{inside}|"")*"|[^"\n{separator}]*)'
-    rows = rf"\A(?:{cell}(?:{separator}{cell}){{{len(layout.names) - 1}}}\n)*\z"
+    rows = rf"\A(?:(?:{cell}(?:{separator}{cell}){{{len(layout.names) - 1}}})?\n)*\z"
     if not pl.Series([data]).cast(pl.String).str.contains(rows).item():
         return None
-    # The leading line keeps polars from taking the first bytes for the mark of a compressed file.
-    frame = pl.read_csv(
-        b"\n" + data,
-        skip_lines=1,
-        has_header=False,
-        separator=layout.separator,
-        schema={str(at): pl.String for at in range(len(layout.names))},
-    )
-    lines = pl.int_range(line, line + frame.height, eager=True)
-    if frame.height < data.count(b"\n"):
+    header = layout.separator.join(map(str, range(len(layout.names))))
+    frame = pl.read_csv(f"{header}\n".encode() + data, separator=layout.separator, infer_schema=False)
+    lines = pl.int_range(line, line + frame.height, eager=True)  # An empty line is a row of nulls.
+    if frame.height < count(data, b"\n"):
         breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
         lines += breaks.cum_sum() - breaks
     cells = pl.DataFrame({name: frame[str(layout.names.index(name))] for name in layout.kept})
@@ -118,12 +114,13 @@ def _read_strictly(data: bytes, layout: _Layout, line: int) -> tuple[Table, int]
 
 def _read_loosely(data: bytes, layout: _Layout, line: int, last: bool) -> tuple[Table, int]:
     lines = [text + "\n" for text in data.decode().split("\n")[:-1]]
-    rows: list[tuple[int, list[str]]] = []
+    rows: list[_Row] = []
     broken: list[Skip] = []
     at = reread = 0
+    wait_from = len(lines) if last else count(data[:-_OPEN_QUOTE_BYTES], b"\n")
     while at < len(lines):
         row, taken = _split_row(lines, at, layout)
-        if row is None and at + taken > len(lines) and not last:
+        if row is None and at + taken > len(lines) and at >= wait_from:
             break  # The next block may close the quote.
         if row is None:
             broken.append((line + at, "a quote is not closed"))
@@ -133,7 +130,10 @@ def _read_loosely(data: bytes, layout: _Layout, line: int, last: bool) -> tuple[
         elif "".join(row).strip():
             rows.append((line + at, row))
         at += taken
-    rows, misfits = _fit(rows, layout)
+    if unquoted := _never_quotes([row for _, row in rows], layout):
+        literal = enumerate((text[:-1].split(layout.separator) for text in lines[:at]), line)
+        rows, broken = [(number, row) for number, row in literal if "".join(row).strip()], []
+    rows, misfits = _fit(rows, layout, unquoted)
     columns = {name: layout.names.index(name) for name in layout.kept}
     cells = pl.DataFrame(
         {name: [row[at] if at < len(row) else None for _, row in rows] for name, at in columns.items()},
@@ -186,20 +186,27 @@ def _is_whole(lines: list[str], at: int, width: int) -> bool:
     return at < len(lines) and lines[at].count("\t") == width - 1
 
 
-def _fit(
-    rows: list[tuple[int, list[str]]], layout: _Layout
-) -> tuple[list[tuple[int, list[str]]], list[Skip]]:
+def _is_wide(row: list[str], layout: _Layout) -> bool:
+    return len(row) > layout.most or bool("".join(row[len(layout.names) :]).strip())
+
+
+def _never_quotes(rows: list[list[str]], layout: _Layout) -> bool:
+    """Tell a writer that quotes nothing. Its quotes are text, and its line breaks split posts."""
+    wide = sum(_is_wide(row, layout) for row in rows)
+    return wide >= 10 and wide > 10 * sum(layout.separator in "".join(row) for row in rows)
+
+
+def _fit(rows: list[_Row], layout: _Layout, unquoted: bool) -> tuple[list[_Row], list[Skip]]:
     """Set apart the rows whose cells cannot be matched to the header with certainty."""
     width = len(layout.names)
-    wide = {at for at, (_, row) in enumerate(rows) if len(row) > layout.most or "".join(row[width:]).strip()}
-    # Several wide rows show a writer that never quotes, and so one that lets line breaks split a post too.
-    careless = len(wide) > 2
-    short = {at for at, (_, row) in enumerate(rows) if len(row) < (width if careless else layout.fewest)}
+    wide = [at for at, (_, row) in enumerate(rows) if _is_wide(row, layout)]
+    short = [at for at, (_, row) in enumerate(rows) if len(row) < (width if unquoted else layout.fewest)]
+    # Where the text is the first or the last cell, the other half of a split post looks like a whole row.
     step = 1 if layout.text_at == 0 else -1 if layout.text_at == width - 1 else 0
     reasons = (
-        dict.fromkeys((at + step for at in short if careless), "part of a text that a line break split")
+        dict.fromkeys((at + step for at in short if unquoted), "part of a text that a line break split")
         | dict.fromkeys(short, "fewer cells than the header")
-        | dict.fromkeys(wide, "more cells than the header (a separator in an unquoted text?)")
+        | dict.fromkeys(wide, "more cells than the header, as from a separator in an unquoted text")
     )
     misfits = [(number, reasons[at]) for at, (number, _) in enumerate(rows) if at in reasons]
     return [row for at, row in enumerate(rows) if at not in reasons], misfits

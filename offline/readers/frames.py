@@ -10,7 +10,7 @@ import polars as pl
 from offline.read_options import ReadOptions
 from offline.readers.cells import as_cells
 from offline.readers.delimited import HEADER_ROWS
-from offline.readers.names import distinct, find_header, useful
+from offline.readers.names import distinct, find_header, missing, useful
 from offline.readers.table import BATCH_ROWS, NoPosts, Table, Unreadable
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
@@ -30,6 +30,8 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Iterator[Table]:
 def read_polars(frame: pl.LazyFrame, options: ReadOptions, format: str = "data frame") -> Iterator[Table]:
     columns = dict(_leaves((name, pl.col(name), kind) for name, kind in frame.collect_schema().items()))
     fields = useful(columns, options)
+    if not fields:
+        raise missing("text", list(columns), options)
     line = 1
     for part in frame.select(columns[name].alias(name) for name in fields).collect_batches(
         chunk_size=BATCH_ROWS
@@ -37,13 +39,6 @@ def read_polars(frame: pl.LazyFrame, options: ReadOptions, format: str = "data f
         cells = pl.DataFrame([_strings(part[name], field) for name, field in fields.items()])
         yield Table(format, list(columns), cells, pl.int_range(line, line + part.height, eager=True))
         line += part.height
-    if line == 1:
-        yield Table(
-            format,
-            list(columns),
-            pl.DataFrame(schema=dict.fromkeys(fields, pl.String)),
-            pl.Series([], dtype=pl.Int64),
-        )
 
 
 def _leaves(columns: Iterable[tuple[str, pl.Expr, Any]]) -> Iterator[tuple[str, pl.Expr]]:
@@ -73,7 +68,7 @@ def read_pandas(frame: Any, options: ReadOptions) -> Iterator[Table]:
         frame = frame.reset_index(allow_duplicates=True)
     names = distinct([str(name) for name in frame.columns])
     fields = useful(names, options)
-    for start in range(0, max(len(frame), 1), BATCH_ROWS):
+    for start in range(0, len(frame), BATCH_ROWS):
         part = frame.iloc[start : start + BATCH_ROWS]
         cells = {
             name: as_cells(_values(part.iloc[:, names.index(name)]), field) for name, field in fields.items()
@@ -120,18 +115,31 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         if not sheet:
             raise NoPosts("is empty; give a file that holds posts.")
         frame = load(sheet, None)
+        typed = book.load_sheet(sheet, header_row=None, skip_rows=at + 1).selected_columns
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise Unreadable(
             "is cut short or damaged, so it cannot be read as a workbook; get a whole copy."
         ) from None
     names = distinct(tops[sheet][at])
     cells = pl.DataFrame({name: frame.to_series(names.index(name)) for name in useful(names, options)})
+    # A cell of type number cannot hold a tweet's id. Say so as a spreadsheet's CSV would: 6.29697E+17.
+    numbers = [name for name, column in zip(names, typed, strict=False) if column.dtype == "float"]
+    ids = [
+        name
+        for name, field in useful(names, options).items()
+        if field in ("id", "repost_of") and name in numbers
+    ]
+    for name in ids:
+        number = cells[name].cast(pl.Float64, strict=False)
+        cells = cells.with_columns(
+            pl.when(number >= 1e16).then(number.cast(pl.String)).otherwise(name).alias(name)
+        )
     # A cell with only a time of day comes dated the day before the spreadsheet's calendar begins.
     cells = cells.select(pl.all().str.replace(r"^(?:1899-12-3[01]|1904-01-01) (\d\d:\d\d:[\d.]+)$", "$1"))
     titles = [(row + 1, "above the header") for row in range(at) if any(tops[sheet][row])]
     others = ", ".join(name for name in headers if name != sheet)
     format = f"workbook, sheet {sheet}" + (f" (--sheet reads the posts in {others})" if others else "")
-    for start in range(at + 1, max(frame.height, at + 2), BATCH_ROWS):
+    for start in range(at + 1, frame.height, BATCH_ROWS):
         part = cells.slice(start, BATCH_ROWS)
         lines = pl.int_range(part.height, eager=True) + start + 1
         yield Table(format, names, part, lines, non_posts=titles if start == at + 1 else [])

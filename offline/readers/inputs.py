@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -35,6 +35,7 @@ class PandasFrame(Protocol):
 Input = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 """A file, a folder, "-" for standard input, or a data frame."""
 
+_HEAD_PIECES = 10
 _PACKED = r"(?:\.(?:gz|zst|zstd))?$"
 _JSON_NAME = r"(?i)\.(?:json|jsonl|ndjson|js)" + _PACKED
 _EXPORT_NAME = r"(?i)\.(?:csv|tsv|tab|json|jsonl|ndjson|js|parquet|xlsx)" + _PACKED + r"|\.zst$"
@@ -146,7 +147,7 @@ def _read_stream(
         if magic.startswith(start):
             raise NoPosts(advice)
     pieces = text_pieces(stream, options.encoding)
-    head = next(pieces, "")
+    head = "".join(islice(pieces, _HEAD_PIECES))
     if not head.strip():
         raise NoPosts("is empty; give a file that holds posts.")
     if re.match(_JSON_START, head) or re.search(_JSON_NAME, name):

@@ -8,11 +8,12 @@ from typing import Any
 import polars as pl
 
 from offline.read_options import ReadOptions
-from offline.readers.cells import json_cells
-from offline.readers.lines import Decoded, is_json_lines, read_document, read_lines
-from offline.readers.names import candidates, useful
+from offline.readers.cells import flat_cells, json_cells
+from offline.readers.lines import Decoded, decode_lines, is_json_lines, read_document
+from offline.readers.names import FIELDS, candidates, useful
 from offline.readers.platforms import MARKS, unpack
 from offline.readers.platforms.record import Platform, Record
+from offline.readers.streams import count, line_blocks
 from offline.readers.table import Skip, Table
 
 _LEVELS = 3
@@ -20,13 +21,43 @@ _LEVELS = 3
 
 
 def read_json(head: str, pieces: Iterator[str], options: ReadOptions) -> Iterator[Table]:
-    format, read = ("JSON Lines", read_lines) if is_json_lines(head) else ("JSON", read_document)
-    for decoded in read(chain([head], pieces)):
-        keys = _keys(decoded.values) if set(map(type, decoded.values)) == {dict} else []
-        if len(decoded.values) > 1 and MARKS.isdisjoint(keys) and candidates(keys, options)["text"]:
-            yield _table(format, decoded, keys, options)
-        else:
-            yield _unpacked(format, decoded, options)
+    pieces = chain([head], pieces)
+    if not is_json_lines(head):
+        yield from (_read_values("JSON", decoded, options) for decoded in read_document(pieces))
+        return
+    line = 1
+    for block in line_blocks(pieces):
+        yield _read_flat(block, line, options) or _read_values(
+            "JSON Lines", decode_lines(block, line), options
+        )
+        line += count(block, b"\n")
+
+
+def _read_flat(block: bytes, line: int, options: ReadOptions) -> Table | None:
+    """Take the short way if all lines are flat rows with the keys of the first or the documented ones."""
+    first = decode_lines(block[: block.index(b"\n")]).values
+    if not first or type(first[0]) is not dict or not _are_rows(list(first[0]), options):
+        return None
+    keys = sorted({*first[0], *FIELDS})
+    cells = flat_cells(block, keys, useful(keys, options))
+    if cells is None:
+        return None
+    absent = [key for key in keys if key not in first[0] and (key not in cells or not cells[key].count())]
+    names = [key for key in keys if key not in absent]
+    lines = pl.int_range(line, line + cells.height, eager=True)
+    return Table("JSON Lines", names, cells.drop(absent, strict=False), lines, needs_text=True)
+
+
+def _are_rows(keys: list[str], options: ReadOptions) -> bool:
+    return MARKS.isdisjoint(keys) and bool(candidates(keys, options)["text"])
+
+
+def _read_values(format: str, decoded: Decoded, options: ReadOptions) -> Table:
+    if len(decoded.values) > 1 and set(map(type, decoded.values)) == {dict}:
+        keys = _keys(decoded.values)
+        if _are_rows(keys, options):
+            return _table(format, decoded, keys, options)
+    return _unpacked(format, decoded, options)
 
 
 def _unpacked(format: str, decoded: Decoded, options: ReadOptions) -> Table:

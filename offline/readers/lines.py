@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
 
-from offline.readers.streams import line_blocks
+from offline.readers import streams
 from offline.readers.table import MAX_DEPTH, MAX_LINE_BYTES, Skip, Unreadable, too_long
 
 ASSIGNMENT = r"[\w.$ ]{1,100}=\s*"
@@ -58,7 +58,7 @@ def _decode_line(line: bytes) -> Any:
     try:
         return _decode(line)
     except msgspec.DecodeError:
-        return _lenient.decode(line.decode("utf-8-sig").rstrip().removesuffix(","))
+        return _lenient.decode(re.sub(r"(?:, ?)?\},?$", "}", line.decode("utf-8-sig").rstrip()))
 
 
 def _too_deep(data: bytes) -> bool:
@@ -70,24 +70,17 @@ def _too_deep(data: bytes) -> bool:
 
 def is_json_lines(head: str) -> bool:
     """Tell JSON Lines, even with a broken first line, from a document that is spread over lines."""
-    lines = [line.rstrip() for line in head.lstrip().split("\n", 20)[:20] if line.strip()]
+    lines = [line.rstrip() for line in re.split(r"[\r\n]+", head.lstrip(), maxsplit=20)[:20] if line.strip()]
     if not lines or re.match(rf"\[|{ASSIGNMENT}\[", lines[0]) or lines[0].endswith(("[", "{")):
         return False
     whole = [line.lstrip().startswith("{") and line.endswith(("}", "},")) for line in lines]
     return (len(lines) > 1 and 2 * sum(whole) >= len(lines)) or not lines[0].startswith("{")
 
 
-def read_lines(pieces: Iterable[str]) -> Iterator[Decoded]:
-    line = 1
-    for block in line_blocks(pieces):
-        yield decode_lines(block, line)
-        line += block.count(b"\n")
-
-
 def read_document(pieces: Iterator[str]) -> Iterator[Decoded]:
     """Decode values that follow one another. An outermost array is decoded an item at a time."""
-    text = re.sub(rf"^\s*{ASSIGNMENT}", "", next(pieces, ""))
-    line, in_array, more = 1, False, True
+    text, more = _extend(re.sub(rf"^\s*{ASSIGNMENT}", "", next(pieces, "")), pieces)
+    line, in_array = 1, False
     while True:
         values, lines, at, fault = [], [], 0, None
         while (start := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -126,9 +119,10 @@ def read_document(pieces: Iterator[str]) -> Iterator[Decoded]:
 
 def _extend(text: str, pieces: Iterator[str]) -> tuple[str, bool]:
     """Double an unfinished value's text, so that it is parsed only a few times. Also say if more may come."""
-    enough = min(2 * len(text), MAX_LINE_BYTES)
+    enough = min(max(2 * len(text), streams.BLOCK_BYTES), MAX_LINE_BYTES)
+    held, size = [text], len(text)
     for piece in pieces:
-        text += piece
-        if len(text) > enough:
-            return text, True
-    return text, False
+        held.append(piece)
+        if (size := size + len(piece)) > enough:
+            return "".join(held), True
+    return "".join(held), False

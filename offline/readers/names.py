@@ -13,7 +13,8 @@ FIELDS = ("id", "time", "text", "author", "reposts", "repost_of", "media", "url"
 _USUAL = {
     "id": "tweetid statusid idstr commentid messageid msgid id postid uri",
     "time": """createdat createdutc created createdtime createtime creationtime createddate creationdate
-        createdon publishedat published publishtime publishdate pubdate postedat posted postedtime sentat
+        createdon takenat
+        publishedat published publishtime publishdate pubdate postedat posted postedtime sentat
         datetime timestamp timestamputc timestampms timestampusec unixtimestamp unixtime epoch localtime
         ts time timeutc utctime datetimeutc dateutc utc date day hour clock timeofday
         datum zeit uhrzeit zeitstempel fecha hora heure ora
@@ -21,7 +22,7 @@ _USUAL = {
         offset offsetseconds offsetms contentoffsetseconds timeinseconds videooffsettimemsec
         elapsed seconds""",
     "text": """extendedtweetfulltext fulltext text rawcontent content body message tweet comment
-        textoriginal textdisplay contents msg post tweets caption selftext title
+        textoriginal textdisplay contents msg post tweets caption captiontext selftext title
         texte texto testo tekst mensaje nachricht inhalt 本文 コメント 内容 內容 正文""",
     "author": """author screenname userscreenname username userusername authorusername authorhandle handle
         fromuser user authorname authordisplayname acct accountacct account sender from nickname displayname

@@ -8,12 +8,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import cast
 
+import numpy as np
 from backports import zstd
 
 from offline.errors import StreamGridError
 from offline.readers.table import MAX_LINE_BYTES, Unreadable, too_long
 
-PIECE_BYTES = 4_000_000
+PIECE_BYTES = 100_000
+"""Decoded at a time: small enough to stay in the processor's cache."""
+BLOCK_BYTES = 5_000_000
+"""Parsed at a time, which makes a batch."""
 
 
 @contextmanager
@@ -34,15 +38,14 @@ def unpacked(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
 
 
 def text_pieces(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
-    """Yield the text without its byte-order mark, and with every kind of line end as a line feed."""
+    """Yield the text without its byte-order mark."""
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError):
         raise StreamGridError(
             f"{encoding[:60]!r} is not an encoding; use a name such as utf-8, utf-16 or cp1252."
         ) from None
-    letters = codecs.getincrementaldecoder(encoding)()
-    decoder = io.IncrementalNewlineDecoder(letters, translate=True)
+    decoder = codecs.getincrementaldecoder(encoding)()
     first = True
     while data := stream.read(PIECE_BYTES):
         try:
@@ -54,22 +57,33 @@ def text_pieces(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
             ) from None
         yield text.lstrip("\ufeff") if first else text
         first = False
-    if letters.getstate()[0]:
+    if decoder.getstate()[0]:
         yield "\ufffd"  # A capture that was stopped inside a character spoils its last line only.
 
 
+def count(data: bytes, byte: bytes) -> int:
+    """Count a byte several times faster than `bytes.count` does."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
 def line_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
-    """Regroup text into blocks of whole lines in UTF-8, each ending in a line feed."""
-    rest: list[bytes] = []
-    line = 1
-    for piece in pieces:
-        whole, feed, tail = piece.encode(errors="replace").rpartition(b"\n")
-        if feed:
-            yield b"".join([*rest, whole, feed])
-            line += whole.count(b"\n") + 1
-            rest = []
-        rest.append(tail)
-        if sum(map(len, rest)) > MAX_LINE_BYTES:
+    """Regroup text into blocks of whole lines in UTF-8, with every kind of line end as a line feed."""
+    held: list[bytes] = []
+    line, size, unended, after_return = 1, 0, 0, False
+    for piece in filter(None, pieces):
+        data = piece.encode(errors="replace").removeprefix(b"\n" * after_return)
+        after_return = piece.endswith("\r")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        end = data.rfind(b"\n") + 1
+        line += count(data, b"\n")
+        size, unended = size + len(data), len(data) - end + (0 if end else unended)
+        if unended > MAX_LINE_BYTES:
             raise too_long(line)
-    if any(rest):
-        yield b"".join([*rest, b"\n"])
+        if end and size >= BLOCK_BYTES:
+            yield b"".join([*held, data[:end]])
+            held, size = [data[end:]], unended
+        else:
+            held.append(data)
+    if size:
+        yield b"".join([*held, b"\n" * bool(unended)])

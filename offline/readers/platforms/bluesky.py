@@ -1,4 +1,4 @@
-"""Bluesky: post views from its API, records from a repository, and events from Jetstream."""
+"""Bluesky: post views from its API, records from a repository, and events from Jetstream or Tap."""
 
 from typing import Any
 
@@ -47,7 +47,7 @@ def _event(event: Record) -> Record | str:
     commit = event.get("commit")
     if not commit:
         return "account activity"
-    if commit.get("operation") == "delete" or "record" not in commit:
+    if not commit.get("record"):
         return "deletion"
     return _post(f"at://{event['did']}/{commit['collection']}/{commit['rkey']}", commit["record"])
 
@@ -61,6 +61,7 @@ _ORIGINS = {
     "media": "embed",
     "url": "made from the id",
 }
+_EVENT_ORIGINS = _ORIGINS | {"id": "did and rkey", "author": "did"}
 
 PLATFORMS = (
     Platform(
@@ -78,6 +79,13 @@ PLATFORMS = (
         frozenset({"did"}),
         lambda record: not record.keys().isdisjoint(("commit", "identity", "account")),
         _event,
-        _ORIGINS | {"id": "did and rkey", "author": "did"},
+        _EVENT_ORIGINS,
+    ),
+    Platform(
+        "Bluesky Tap",
+        frozenset({"record", "identity"}),
+        lambda record: dig(record, "record", "rkey") or dig(record, "identity", "did"),
+        lambda record: _event({"did": dig(record, "record", "did"), "commit": record.get("record")}),
+        _EVENT_ORIGINS,
     ),
 )

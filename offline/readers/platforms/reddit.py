@@ -37,7 +37,7 @@ PLATFORMS = (
     Platform(
         "Reddit",
         frozenset({"created_utc"}),
-        lambda record: "body" in record or "title" in record,
+        lambda record: "text" not in record and ("body" in record or "title" in record),
         _post,
         {
             "id": "id",

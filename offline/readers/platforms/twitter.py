@@ -151,7 +151,11 @@ PLATFORMS = (
     Platform(
         "Twitter/X API v2",
         frozenset({"referenced_tweets", "public_metrics", "edit_history_tweet_ids", "__twarc", "note_tweet"}),
-        lambda record: "text" in record and "id" in record and not isinstance(record.get("author"), str),
+        lambda record: (
+            record.keys() >= {"id", "text"}
+            and "time" not in record
+            and not isinstance(record.get("author"), str)
+        ),
         _v2_post,
         _V1_ORIGINS
         | {
