@@ -1,6 +1,6 @@
 """Kernels that lay one picture over another: match keypoints, fit a map to them, compare the pixels.
 
-A map is a 3 × 3 affine matrix from the first picture's coordinates to the second's.
+A map is a 2 × 3 affine matrix from the first picture's pixels to the second's.
 """
 
 import math
@@ -38,11 +38,12 @@ def match(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> Ints:
     """
     matches = np.empty((len(first), 4), np.int64)
     apart = np.empty(len(second), np.int32)
+    evens, odds = second[:, 0].copy(), second[:, 1].copy()
     count = 0
     for i in range(len(first)):
-        nearest = 128 << 16
+        nearest, own_even, own_odd = 128 << 16, first[i, 0], first[i, 1]
         for j in range(len(second)):
-            even, odd = _ones(first[i, 0] ^ second[j, 0]), _ones(first[i, 1] ^ second[j, 1])
+            even, odd = _ones(own_even ^ evens[j]), _ones(own_odd ^ odds[j])
             apart[j] = even + min(odd, 64 - odd)
             nearest = min(nearest, apart[j] << 16 | j)
         bits, partner = nearest >> 16, nearest & 0xFFFF
@@ -53,7 +54,7 @@ def match(first: NDArray[np.uint64], second: NDArray[np.uint64]) -> Ints:
             rivals += apart[j] * RATIO <= bits
         if rivals == 1:
             matches[count, 0], matches[count, 1], matches[count, 2] = bits, i, partner
-            matches[count, 3] = _ones(first[i, 1] ^ second[partner, 1]) > 32
+            matches[count, 3] = _ones(own_odd ^ odds[partner]) > 32
             count += 1
     return matches[:count]
 
@@ -90,8 +91,7 @@ def fit(first: Ints, second: Ints, chosen: Mask) -> tuple[Floats, Mask]:
 
     Returns it with the matches that it explains: none if they lie on one line.
     """
-    mapping, inliers = np.zeros((3, 3)), chosen.copy()
-    mapping[2, 2] = 1
+    mapping, inliers = np.zeros((2, 3)), chosen.copy()
     for slack in (8.0, 4.0, 2.0, 1.0, 1.0):
         sums = np.zeros((5, 3))
         for k in range(len(first)):
@@ -128,18 +128,29 @@ def fit(first: Ints, second: Ints, chosen: Mask) -> tuple[Floats, Mask]:
 
 
 @kernel
-def warp(sketch: NDArray[np.uint8], mapping: Floats) -> Floats:
-    """Return a sketch as seen through a map between sketches: NaN where the map leaves it."""
+def _between_sketches(row: Floats, first: tuple[int, int], side: int) -> tuple[float, float, float]:
+    """Restate one row of a map for the two pictures' sketches."""
+    by_x, by_y = row[0] * first[0] / side, row[1] * first[1] / side
+    return by_x, by_y, (by_x + by_y - 1) / 2 + (row[2] + (1 - row[0] - row[1]) / 2) * SKETCH_SIDE / side
+
+
+@kernel
+def warp(
+    sketch: NDArray[np.uint8], mapping: Floats, first: tuple[int, int], second: tuple[int, int]
+) -> Floats:
+    """Lay the second picture's sketch on the first's, given both pictures' sizes; NaN where it ends."""
+    u_by_x, u_by_y, u_start = _between_sketches(mapping[0], first, second[0])
+    v_by_x, v_by_y, v_start = _between_sketches(mapping[1], first, second[1])
     seen = np.empty((SKETCH_SIDE, SKETCH_SIDE))
     for y in range(SKETCH_SIDE):
         for x in range(SKETCH_SIDE):
-            u = mapping[0, 0] * x + mapping[0, 1] * y + mapping[0, 2]
-            v = mapping[1, 0] * x + mapping[1, 1] * y + mapping[1, 2]
+            u, v = u_by_x * x + u_by_y * y + u_start, v_by_x * x + v_by_y * y + v_start
             if 0 <= u < SKETCH_SIDE - 1 and 0 <= v < SKETCH_SIDE - 1:
-                left, top = int(u), int(v)
-                upper = sketch[top, left] * (left + 1 - u) + sketch[top, left + 1] * (u - left)
-                lower = sketch[top + 1, left] * (left + 1 - u) + sketch[top + 1, left + 1] * (u - left)
-                seen[y, x] = upper * (top + 1 - v) + lower * (v - top)
+                left, top = int(u) & 0xFF, int(v) & 0xFF  # known to be positive, they index faster
+                across, down = u - np.floor(u), v - np.floor(v)
+                upper = sketch[top, left] * (1 - across) + sketch[top, left + 1] * across
+                lower = sketch[top + 1, left] * (1 - across) + sketch[top + 1, left + 1] * across
+                seen[y, x] = upper * (1 - down) + lower * down
             else:
                 seen[y, x] = np.nan
     return seen

@@ -6,11 +6,12 @@ A picture too plain for keypoints is a copy only if its pixels are nearly equal.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from offline.compiled import Floats
-from offline.look import MAX_KEYPOINTS, SKETCH_SIDE, Look
+from offline.look import MAX_KEYPOINTS, Look
 from stream_app.summaries.alignment import agreement, fit, largest_consensus, match, warp
 
 QUICK_KEYPOINTS = 100
@@ -22,9 +23,12 @@ MIN_OVERLAP = 0.3
 """Of the picture that shows less."""
 MIN_PART = 0.08
 """Of the picture that shows more."""
-MAX_CHANGED = 0.4
+MAX_CHANGED = 0.5
 """The share of the detail that captions and retouching may change, in a picture that is full of detail."""
+FULL_OF_DETAIL = 0.6
 COLOUR_LEVELS = 4
+GREY_LEVELS = 40
+MEAN_GREY_LEVELS = 2
 
 
 def same_picture(first: Look, second: Look) -> bool:
@@ -33,11 +37,8 @@ def same_picture(first: Look, second: Look) -> bool:
     The answer does not depend on their order.
     """
     first, second = sorted((first, second), key=lambda look: look.data)
-    return _nearly_equal(first, second) or any(
-        _agree(first, second, mapping)
-        for keypoints in (QUICK_KEYPOINTS, MAX_KEYPOINTS)
-        for mapping in _maps(first, second, keypoints)
-    )
+    maps = chain(_maps(first, second, QUICK_KEYPOINTS), _maps(first, second, MAX_KEYPOINTS))
+    return any(_agree(first, second, mapping) for mapping in maps) or _nearly_equal(first, second)
 
 
 def _nearly_equal(first: Look, second: Look) -> bool:
@@ -47,7 +48,7 @@ def _nearly_equal(first: Look, second: Look) -> bool:
     for turned in (other, other.T):
         for laid in (turned, turned[:, ::-1], turned[::-1], turned[::-1, ::-1]):
             apart = np.abs(one - laid)
-            if apart.max() <= 40 and apart.mean() <= 2:
+            if apart.max() <= GREY_LEVELS and apart.mean() <= MEAN_GREY_LEVELS:
                 return True
     return False
 
@@ -73,18 +74,15 @@ def _maps(first: Look, second: Look, keypoints: int) -> Iterator[Floats]:
 
 def _agree(first: Look, second: Look, mapping: Floats) -> bool:
     """Compare the pixels on the grid of the picture that shows more, where neither has to be enlarged."""
-    mapping = np.linalg.inv(_sketch_to_pixels(second)) @ mapping @ _sketch_to_pixels(first)
-    zoom = abs(mapping[0, 0] * mapping[1, 1] - mapping[0, 1] * mapping[1, 0])
+    (a, b, c), (d, e, f) = mapping.tolist()
+    zoom = abs(a * e - b * d) * (first.width * first.height) / (second.width * second.height)
     if not MIN_PART < zoom < 1 / MIN_PART:
         return False
     if zoom < 1:
-        first, second, mapping, zoom = second, first, np.linalg.inv(mapping), 1 / zoom
-    covered, detailed, changed = agreement(first.sketch, warp(second.sketch, mapping))
-    # On a nearly empty picture, such as a card with a score, one changed word makes another picture.
-    allowed = MAX_CHANGED * min(1.5 * detailed, 1)
+        mapping = np.array([[e, -b, b * f - c * e], [-d, a, c * d - a * f]]) / (a * e - b * d)
+        first, second, zoom = second, first, 1 / zoom
+    seen = warp(second.sketch, mapping, (first.width, first.height), (second.width, second.height))
+    covered, detailed, changed = agreement(first.sketch, seen)
+    # On a nearly empty picture, such as a card with a line of text, a changed word makes another picture.
+    allowed = MAX_CHANGED * min(detailed / FULL_OF_DETAIL, 1) ** 2
     return bool(covered >= MIN_PART and covered * zoom >= MIN_OVERLAP and changed < allowed)
-
-
-def _sketch_to_pixels(look: Look) -> Floats:
-    across, down = look.width / SKETCH_SIDE, look.height / SKETCH_SIDE
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])

@@ -24,22 +24,24 @@ LookOf = Callable[[int], bytes | None]
 
 FOLDED_PICTURES = 2000
 """So many of the frame's most posted pictures are folded beforehand; the others only if they are picked."""
-SURE_COMPARISONS = 25
-"""A pick is compared with this many of the pictures before it, even if the index sees no likeness."""
+THOROUGH_PICKS = 50
+"""So many picks are each compared with all before them, whatever the index says."""
 
 
 def pick_pictures(frame: Frame, method: protocol.Method, length: int, look_of: LookOf) -> list[Pick]:
     """Pick up to `length` different pictures among `frame.posts`, which all have some; the best first."""
     posts = frame.posts
     folded = replace(posts, picture_keys=_originals(posts.picture_keys, look_of))
+    if method == "popular":  # what counts is how often the picture was posted, under whatever words
+        folded = replace(folded, copy_key=folded.picture_keys[posts.picture_offsets[:-1]])
     pictures = len(np.unique(folded.picture_keys))
-    shown = Album(length)
+    shown = Album(length, thorough=THOROUGH_PICKS)
     picks: dict[int, Pick] = {}
     shown_as: dict[int, int] = {}
     for pick, at in _offers(METHODS[method](replace(frame, posts=folded), length), folded):
         key, original = int(posts.picture_keys[at]), int(folded.picture_keys[at])
         look = _look(key, look_of)
-        shown_as[original] = shown.file(original, look, at_least=SURE_COMPARISONS) if look else original
+        shown_as[original] = shown.file(original, look) if look else original
         picks.setdefault(shown_as[original], replace(pick, picture_key=key))
         if len(picks) == length or len(shown_as) == pictures:
             break
