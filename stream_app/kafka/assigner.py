@@ -1,13 +1,14 @@
 """Stage 1, on every worker: NAME.posts in, segments and rejections out.
 
-Faust pays for every record, so this service reads whole fetches with a consumer of its own. It keeps
-one rule: an offset is committed only after the broker has acknowledged all that was made of it.
+Faust pays for every record, so the agent gets whole fetches from a consumer of its own. There is one
+rule: an offset is committed only after the broker has acknowledged all that was made of it.
 """
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
 
 import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, TopicPartition, errors
@@ -16,7 +17,7 @@ from offline.model import Model
 from offline.progress import notices
 from offline.readers.wire import LINE_BITS, RejectedLine, read_records
 from stream_app.kafka.address import Address
-from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S
+from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S, is_passing
 from stream_app.kafka.segments import encode_segment, make_segments
 
 FETCH_BYTES = 2_000_000
@@ -28,6 +29,14 @@ KEPT_BYTES = 2_000
 
 Output = tuple[str, bytes, bytes]
 """A topic, a key and a value."""
+
+
+class Run(NamedTuple):
+    """Consecutive offsets of one partition, and all the records that they hold."""
+
+    partition: TopicPartition
+    offsets: range
+    records: list[Any]
 
 
 class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -63,25 +72,43 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
             f"Assigning topics for partitions {numbers}." if numbers else "Idle: no partition is free."
         )
 
-    async def run(self) -> None:
+    async def start(self) -> None:
         self._consumer.subscribe([self.address.topic("posts")], listener=self)
-        try:
-            await self._consumer.start()
-            while True:
-                try:
-                    await self._step()
-                except (errors.CommitFailedError, errors.IllegalStateError):
-                    self._next.clear()  # the partitions moved; their new reader repeats the rest
-                except errors.KafkaError as error:
-                    if not error.retriable:
-                        raise
-                    notices.warning(f"Kafka gave {type(error).__name__}; going on from the last commit.")
-                    self._next.clear()
-                    await asyncio.sleep(1)
-        finally:
-            await self._consumer.stop()
+        await self._consumer.start()
 
-    async def _step(self) -> None:
+    async def stop(self) -> None:
+        await self._consumer.stop()
+
+    async def fetch(self) -> list[Run]:
+        """Wait for records. Call it again only after `forward` has dealt with them."""
+        runs: list[Run] = []
+        while not runs:
+            async with self._resuming():
+                runs = await self._fetch()
+        return runs
+
+    async def forward(self, runs: list[Run]) -> None:
+        async with self._resuming():
+            await asyncio.gather(*map(self._forward, runs))
+            await self._consumer.commit({run.partition: run.offsets.stop for run in runs})
+        if sum(record.serialized_value_size for run in runs for record in run.records) < TRICKLE_BYTES:
+            await asyncio.sleep(TRICKLE_PAUSE_S)
+
+    @asynccontextmanager
+    async def _resuming(self) -> AsyncIterator[None]:
+        """After a rebalance or a passing fault, go on from the last commit. The owner ignores repeats."""
+        try:
+            yield
+        except (errors.CommitFailedError, errors.IllegalStateError):
+            self._next.clear()
+        except errors.KafkaError as error:
+            if not is_passing(error):
+                raise
+            notices.warning(f"Kafka gave {type(error).__name__}; going on from the last commit.")
+            self._next.clear()
+            await asyncio.sleep(1)
+
+    async def _fetch(self) -> list[Run]:
         consumer = self._consumer
         for partition in consumer.assignment() - self._next.keys():
             offset = await consumer.committed(partition) or 0
@@ -89,33 +116,24 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
             self._next[partition] = offset
         fetched = await consumer.getmany(timeout_ms=200)
         # A position also passes offsets that hold no record. After a rebalance, nothing here is placed.
-        spans = {}
+        runs = []
         for partition in list(self._next):
             end = await consumer.position(partition)
             if end > self._next.get(partition, end):
-                spans[partition] = range(self._next[partition], end)
+                runs.append(Run(partition, range(self._next[partition], end), fetched.get(partition, [])))
                 self._next[partition] = end
-        if not spans:
-            return
-        await asyncio.gather(*(self._forward(at.partition, spans[at], fetched.get(at, [])) for at in spans))
-        await consumer.commit({partition: span.stop for partition, span in spans.items()})
-        if sum(record.serialized_value_size for part in fetched.values() for record in part) < TRICKLE_BYTES:
-            await asyncio.sleep(TRICKLE_PAUSE_S)
+        return runs
 
-    async def _forward(self, partition: int, offsets: range, records: list[Any]) -> None:
-        loop = asyncio.get_running_loop()
-        count, *outputs = await loop.run_in_executor(self._threads, self._work, partition, offsets, records)
+    async def _forward(self, run: Run) -> None:
+        count, *outputs = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, run)
         for output in outputs:  # rejections first: once a line counts as rejected, its reason can be read
             await asyncio.gather(*[await self._producer.send(to, value, key) for to, key, value in output])
         self.on_lines(count)
 
-    def _work(
-        self, partition: int, offsets: range, records: list[Any]
-    ) -> tuple[int, list[Output], list[Output]]:
-        lines = read_records(
-            partition, [record.offset for record in records], [record.value for record in records]
-        )
-        segments = make_segments(self.model, partition, offsets, lines)
+    def _work(self, run: Run) -> tuple[int, list[Output], list[Output]]:
+        partition = run.partition.partition
+        lines = read_records(partition, [r.offset for r in run.records], [r.value for r in run.records])
+        segments = make_segments(self.model, partition, run.offsets, lines)
         return (
             len(lines.positions) + len(lines.rejected),
             [self._rejection(partition, line) for line in lines.rejected],

@@ -13,6 +13,13 @@ from stream_app.kafka.security import load_security
 
 CONNECT_TIMEOUT_S = 5
 
+_ALSO_CHECK = {
+    "PLAINTEXT": "",
+    "SSL": ", and the certificates",
+    "SASL_PLAINTEXT": ", and the user name, password and mechanism",
+    "SASL_SSL": ", and the CA certificate, user name, password and mechanism",
+}
+
 logging.getLogger("kafka").addHandler(logging.NullHandler())
 
 
@@ -71,15 +78,12 @@ class Cluster:
         cluster = self.address.cluster
         try:
             yield
-        except errors.SaslAuthenticationFailedError:
-            raise StreamGridError(
-                f"Kafka at {cluster} refused the login; check the SASL user name, password and mechanism."
-            ) from None
         except (errors.KafkaTimeoutError, errors.KafkaConnectionError, errors.RequestTimedOutError):
-            advice = "its TLS and SASL settings" if self.security.protocol != "PLAINTEXT" else "its port"
+            # kafka-python reports a refused login or certificate as a timeout too.
+            protocol = self.security.protocol
             raise StreamGridError(
-                f"Cannot reach Kafka at {cluster} over {self.security.protocol}; "
-                f"check that the broker runs, and {advice}."
+                f"Cannot reach Kafka at {cluster} over {protocol}; check that the broker runs on that port"
+                f"{_ALSO_CHECK[protocol]}."
             ) from None
         except errors.KafkaError as error:
             raise StreamGridError(

@@ -4,12 +4,13 @@ The subclasses reach into Faust's Kafka driver, which is why Faust is pinned to 
 """
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import faust
+from aiokafka import errors
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, EventT
 from mode.utils.queues import FlowControlEvent
@@ -23,7 +24,7 @@ HEARTBEAT_S = 0.5
 FETCH_WAIT_MS = 100
 
 
-class SegmentTable(faust.Table):  # type: ignore[misc]
+class SegmentTable(faust.Table[bytes, bytes]):
     """A RocksDB table whose changelog is NAME.assigned itself, which it follows live.
 
     Stage 1 is the only writer, so an owner that was paused and replaced can corrupt nothing, and the
@@ -43,12 +44,16 @@ class SegmentTable(faust.Table):  # type: ignore[misc]
         stored = self.persisted_offset(self.partition)
         return 0 if stored is None else stored + 1
 
-    def apply_changelog_batch(self, batch: Iterable[EventT]) -> None:
+    def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
         try:
             for event in batch:
                 message, expected = event.message, self.next_offset
                 if message.offset > expected:
                     raise RuntimeError(f"{message.topic} skipped from offset {expected} to {message.offset}")
+                if message.key is None or message.value is None:
+                    raise RuntimeError(
+                        f"{message.topic} holds a record that no worker wrote, at {message.offset}"
+                    )
                 if message.offset == expected:
                     super().apply_changelog_batch([event])
                     self.on_stored(message.key, message.value)
@@ -141,6 +146,21 @@ def make_app(address: Address, security: Security, folder: Path) -> tuple[faust.
     )
     assert isinstance(table, SegmentTable)
     return app, table
+
+
+def pulled_channel(app: faust.App, pull: Callable[[], Awaitable[object]]) -> faust.Channel[Any]:
+    """Return a channel whose agent gets each value from `pull`. It has no queue for a rebalance to clear."""
+
+    class Pulled(faust.Channel[Any]):
+        async def __anext__(self) -> Any:
+            return await pull()
+
+    return Pulled(app)
+
+
+def is_passing(error: errors.KafkaError) -> bool:
+    """Whether the same call may succeed later, as when a broker restarts."""
+    return error.retriable or isinstance(error, errors.KafkaTimeoutError)
 
 
 def _credentials(security: Security) -> Any:

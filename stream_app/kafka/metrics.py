@@ -38,7 +38,9 @@ class Metrics:
         return self._assigner.joined and self._owner.is_ready()
 
     @asynccontextmanager
-    async def served(self, host: str, port: int) -> AsyncIterator[None]:
+    async def served(self, host: str, port: int | None) -> AsyncIterator[None]:
+        """Listen while the block runs, if there is a port."""
+
         async def health(_: web.Request) -> web.Response:
             return (
                 web.Response(text="ok\n") if self.is_ready() else web.Response(text="not ready\n", status=503)
@@ -56,7 +58,8 @@ class Metrics:
         await runner.setup()
         try:
             try:
-                await web.TCPSite(runner, host, port).start()
+                if port is not None:
+                    await web.TCPSite(runner, host, port).start()
             except OSError:
                 raise StreamGridError(
                     f"Cannot listen on {host}:{port}; choose another --metrics-port."

@@ -16,7 +16,7 @@ from offline.model import Model
 from offline.progress import notices
 from stream_app.engine import Engine
 from stream_app.kafka.address import MAX_RECORD_BYTES, Address, Role
-from stream_app.kafka.faust_app import SegmentTable
+from stream_app.kafka.faust_app import SegmentTable, is_passing
 from stream_app.kafka.intake import Intake
 from stream_app.kafka.segments import decode_segment
 from stream_app.kafka.stamp import STAMP_KEY
@@ -210,7 +210,7 @@ class Owner:
             try:
                 result = await call()
             except errors.KafkaError as error:
-                if not error.retriable and not isinstance(error, errors.KafkaTimeoutError):
+                if not is_passing(error):
                     raise
                 if self._in_touch:
                     notices.warning(f"Kafka does not answer ({type(error).__name__}); trying on.")

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import timedelta
 from itertools import chain
@@ -35,7 +35,7 @@ PATIENCE_S = 60
 
 
 def replay(
-    inputs: Input | Sequence[Input],
+    inputs: Input | list[Input] | tuple[Input, ...],
     url: str,
     *,
     reading: ReadOptions = ReadOptions(),

@@ -26,7 +26,7 @@ def watch(url: str, *, tz: str = "UTC", from_start: bool = False) -> Iterator[Bu
                     continue
                 seen.add(record.key)
             try:
-                kind = BurstNotice if record.topic == bursts else Summary
+                kind: Any = BurstNotice if record.topic == bursts else Summary
                 yield msgspec.convert(_in_zone(msgspec.json.decode(record.value or b""), zone), kind)
             except (ValueError, RecursionError, StreamGridError):
                 continue  # an error reply, or a record of some other producer

@@ -3,9 +3,11 @@
 import asyncio
 import signal
 import time
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.errors import KafkaError
@@ -17,10 +19,10 @@ from offline.folders import check_target, sole_writer
 from offline.model import Model
 from offline.progress import notices
 from stream_app.engine import Engine
-from stream_app.kafka.address import USUAL_LAYOUT, Layout
-from stream_app.kafka.assigner import Assigner
+from stream_app.kafka.address import USUAL_LAYOUT, Address, Layout
+from stream_app.kafka.assigner import Assigner, Run
 from stream_app.kafka.cluster import Cluster
-from stream_app.kafka.faust_app import make_app
+from stream_app.kafka.faust_app import make_app, pulled_channel
 from stream_app.kafka.metrics import Metrics
 from stream_app.kafka.owner import Owner
 from stream_app.kafka.stamp import STAMP_FILE, claim_event, claim_folder
@@ -46,81 +48,100 @@ def run_worker(url: str, model: Model, options: WorkerOptions) -> None:
         claim_folder(options.folder, claim_event(cluster, model.fingerprint))
         notices.info(f"Starting on {cluster.address} with model {model.fingerprint}.")
         Engine(model, bytes).warm_up()
+
+        async def work() -> None:
+            await _Worker(cluster, model, options).run()
+
         # asyncio.run would wait for every task of Faust's, and some never end while the broker is away.
-        asyncio.new_event_loop().run_until_complete(_work(cluster, model, options))
+        try:
+            asyncio.new_event_loop().run_until_complete(work())
+        except Exception as error:
+            raise _explained(error, options.folder) from None
 
 
-async def _work(cluster: Cluster, model: Model, options: WorkerOptions) -> None:
-    address, loop = cluster.address, asyncio.get_running_loop()
-    outcome: asyncio.Future[BaseException | None] = loop.create_future()
+class _Worker:
+    def __init__(self, cluster: Cluster, model: Model, options: WorkerOptions) -> None:
+        address = cluster.address
+        client = cluster.security.client_options() | {
+            "bootstrap_servers": list(address.servers),
+            "client_id": "streamgrid",
+            "metadata_max_age_ms": 30_000,
+            "request_timeout_ms": 15_000,
+        }
+        self._options = options
+        self._outcome: asyncio.Future[BaseException | None] = asyncio.get_running_loop().create_future()
+        self._producer = AIOKafkaProducer(
+            **client, acks="all", max_request_size=MAX_SEGMENT_BYTES, max_batch_size=500_000
+        )
+        self._lookout = AIOKafkaConsumer(
+            **client, isolation_level="read_committed", auto_offset_reset="earliest"
+        )
+        self._app, table = make_app(address, cluster.security, options.folder)
+        table.on_failure = self._finish
+        self._assigner = Assigner(address, model, self._producer, **client)
+        self._owner = Owner(address, model, table, self._producer, self._lookout)
+        self._metrics = Metrics(self._assigner, self._owner)
+        self._declare_agents(address)
 
-    def finish(error: BaseException | None = None) -> None:
-        if not outcome.done():
-            outcome.set_result(error)
+    def _declare_agents(self, address: Address) -> None:
+        app = self._app
 
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, finish)
-    client = cluster.security.client_options() | {
-        "bootstrap_servers": list(address.servers),
-        "client_id": "streamgrid",
-        "metadata_max_age_ms": 30_000,
-        "request_timeout_ms": 15_000,
-    }
-    producer = AIOKafkaProducer(
-        **client, acks="all", max_request_size=MAX_SEGMENT_BYTES, max_batch_size=500_000
-    )
-    lookout = AIOKafkaConsumer(**client, isolation_level="read_committed", auto_offset_reset="earliest")
-    app, table = make_app(address, cluster.security, options.folder)
-    table.on_failure = finish
-    assigner = Assigner(address, model, producer, **client)
-    owner = Owner(address, model, table, producer, lookout)
-    metrics = Metrics(assigner, owner)
-    requests = app.topic(address.topic("requests"), key_type=bytes, value_type=bytes, allow_empty=True)
+        @app.agent(pulled_channel(app, self._assigner.fetch))
+        async def assign_topics(fetches: StreamT[list[Run]]) -> None:
+            async with self._fatal():
+                async for runs in fetches:
+                    await self._assigner.forward(runs)
 
-    @app.agent(requests)
-    async def answer_requests(stream: StreamT[bytes]) -> None:
-        # Faust would acknowledge a request whose agent fails or is stopped, and so lose it.
-        async for event in stream.noack().events():
-            started = time.monotonic()
-            try:
-                served = await owner.serve(event.message.value)
-            except Exception as error:
-                finish(error)
-                await asyncio.Future()
-            event.ack()
-            metrics.requests.labels("ok" if served else "error").observe(time.monotonic() - started)
+        @app.agent(app.topic(address.topic("requests"), allow_empty=True))
+        async def answer_requests(requests: Any) -> None:
+            async with self._fatal():
+                # Faust would acknowledge a request whose agent fails or is stopped, and so lose it.
+                async for event in requests.noack().events():
+                    started = time.monotonic()
+                    outcome = "ok" if await self._owner.serve(event.message.value) else "error"
+                    event.ack()
+                    self._metrics.requests.labels(outcome).observe(time.monotonic() - started)
 
-    async def run_faust() -> None:
-        await app.start()
-        await app.wait_until_stopped()
-        finish(app.crash_reason)
+    async def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._finish)
+        async with self._metrics.served(self._options.metrics_host, self._options.metrics_port):
+            parts = asyncio.create_task(self._run_parts())
+            error = await self._outcome
+            notices.info("Stopping.")
+            parts.cancel()
+            # Leaving the groups hands the partitions over at once. Giving up on that loses nothing.
+            running = (self._app, self._assigner, self._producer, self._lookout)
+            await asyncio.wait([asyncio.create_task(part.stop()) for part in running], timeout=STOP_TIMEOUT_S)
+        if error:
+            raise error
 
-    async def report_ready() -> None:
-        while not metrics.is_ready():
+    async def _run_parts(self) -> None:
+        async with self._fatal(), asyncio.TaskGroup() as tasks:
+            await asyncio.gather(self._producer.start(), self._lookout.start(), self._assigner.start())
+            tasks.create_task(self._owner.run())
+            tasks.create_task(self._report_ready())
+            await self._app.start()
+            await self._app.wait_until_stopped()
+            self._finish(self._app.crash_reason)
+
+    async def _report_ready(self) -> None:
+        while not self._metrics.is_ready():
             await asyncio.sleep(0.05)
         notices.info("Ready.")
 
-    async with AsyncExitStack() as stack:
-        if options.metrics_port is not None:
-            await stack.enter_async_context(metrics.served(options.metrics_host, options.metrics_port))
-        await producer.start()
-        await lookout.start()
-        tasks = [
-            asyncio.create_task(job) for job in (run_faust(), assigner.run(), owner.run(), report_ready())
-        ]
-        for task in tasks:
-            task.add_done_callback(
-                lambda task: task.cancelled() or not task.exception() or finish(task.exception())
-            )
-        error = await outcome
-        notices.info("Stopping.")
-        for task in tasks:
-            task.cancel()
-        # Leaving the groups hands the partitions over at once. Giving up on that loses nothing.
-        stopping = [*tasks, *map(asyncio.create_task, (app.stop(), producer.stop(), lookout.stop()))]
-        await asyncio.wait(stopping, timeout=STOP_TIMEOUT_S)
-    if error:
-        raise _explained(error, options.folder)
+    @asynccontextmanager
+    async def _fatal(self) -> AsyncIterator[None]:
+        """Stop the worker on an error, without committing. Faust would restart the agent past its record."""
+        try:
+            yield
+        except Exception as error:
+            self._finish(error)
+            await asyncio.Future()
+
+    def _finish(self, error: BaseException | None = None) -> None:
+        if not self._outcome.done():
+            self._outcome.set_result(error)
 
 
 def _explained(error: BaseException, folder: Path) -> BaseException:

@@ -37,7 +37,9 @@ def broker(tmp_path_factory):
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
             f'{security}.plain.PlainLoginModule required user_{USER}="{PASSWORD}";'
         ),
-        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{security}.scram.ScramLoginModule required;",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
+            f"{security}.scram.ScramLoginModule required;"
+        ),
     }
     with LocalKafka(folder, listeners={"SASL_SSL": port}, properties=properties) as kafka:
         kafka.secure_address, kafka.certificate = f"127.0.0.1:{port}", folder / "broker.pem"

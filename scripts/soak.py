@@ -1,0 +1,178 @@
+#!/usr/bin/env python3
+"""Kill workers at random during a long replay, and check that the event equals an undisturbed build.
+
+Runs a real broker and up to three workers on loopback. Exits non-zero if any answer differs.
+"""
+
+import argparse
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+import stream_app
+from offline.errors import StreamGridError
+from offline.readers import read
+from offline.times import MINUTE_US
+from scripts.local_kafka import LocalKafka
+from scripts.local_worker import LocalWorker, wait_for
+from stream_app.demo import write_festival
+from stream_app.kafka.address import USUAL_LAYOUT
+from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.faust_app import SESSION_TIMEOUT_S
+from stream_app.kafka.replay import replay
+from stream_app.kafka.topics import create_topics
+from stream_app.protocol import METHODS, Status
+
+FAULTS = {"owner": 5, "owner, folder lost": 3, "other": 4, "other, folder lost": 1, "all, folders lost": 1}
+"""Whom SIGKILL hits, and how often in proportion."""
+PAUSE_EVERY = 12
+BROKER_EVERY = 17
+
+
+def many_posts(files: list[Path], count: int) -> pl.DataFrame:
+    """Repeat the posts with new ids and shifted times until there are `count`. Pictures are left out."""
+    posts = pl.concat(batch.posts for batch in read(files)).drop("media", "digests")
+    copies = (
+        posts.with_columns(pl.col("id") + f"-{turn}", pl.col("time_us") + turn * 7 * MINUTE_US)
+        for turn in range(count // len(posts) + 1)
+    )
+    posts = pl.concat(copies).head(count)
+    return posts.with_columns(time=pl.col("time_us").cast(pl.Datetime("us", "UTC"))).drop("time_us")
+
+
+def answers(source: stream_app.Source) -> list[object]:
+    """The counts, the topics, and every method's summary of the event and of its top bursts."""
+    bursts = source.bursts(length=3)
+    frames = [(None, None), *((burst.start, burst.end) for burst in bursts.bursts)]
+    summaries = [
+        source.summarize(method=method, start=start, end=end) for method in METHODS for start, end in frames
+    ]
+    return [
+        msgspec.structs.replace(source.status(), absorbed_offsets={}),
+        source.topics(),
+        bursts,
+        *summaries,
+    ]
+
+
+class Soak:
+    def __init__(self, kafka: LocalKafka, model: Path, folder: Path, seed: int, stack: ExitStack) -> None:
+        self.url = f"kafka://{kafka.address}/soak"
+        self.faults: Counter[str] = Counter()
+        self.kills = 0
+        self._posts = 0
+        self._kafka, self._model, self._folder, self._stack = kafka, model, folder, stack
+        self._random = random.Random(seed)
+        create_topics(Cluster(self.url), USUAL_LAYOUT)
+        self._workers = [self._start(folder / name) for name in "abc"]
+
+    def strike(self) -> None:
+        """Wait a random while, cause a fault, and start its victims again."""
+        time.sleep(self._random.uniform(0.1, 1))
+        owner = (self._owners() or self._workers)[0]
+        turn = self.faults.total() + 1
+        if turn % PAUSE_EVERY == 0:
+            fault = "owner paused"
+            owner.process.send_signal(signal.SIGSTOP)
+            time.sleep(SESSION_TIMEOUT_S + 4)
+            owner.process.send_signal(signal.SIGCONT)
+        elif turn % BROKER_EVERY == 0:
+            fault = "broker killed"
+            for worker in self._workers:
+                worker.ready()  # one that is still starting would stop, saying that Kafka is unreachable
+            self._kafka.stop(signal.SIGKILL)
+            self._kafka.start()
+        else:
+            (fault,) = self._random.choices(list(FAULTS), list(FAULTS.values()))
+            other = self._random.choice([worker for worker in self._workers if worker is not owner])
+            victims = list(self._workers) if "all" in fault else [owner if "owner" in fault else other]
+            for victim in victims:
+                victim.stop(signal.SIGKILL)
+                if "lost" in fault:
+                    shutil.rmtree(victim.folder, ignore_errors=True)
+                self._workers[self._workers.index(victim)] = self._start(victim.folder)
+            self.kills += len(victims)
+        self.faults[fault] += 1
+        print(f"{time.strftime('%X')} {fault} ({self.kills} kills)", file=sys.stderr, flush=True)
+
+    def wait_for_an_answer(self) -> Status:
+        """Also check that no answer, such as a new owner's first, counts fewer posts than the one before."""
+        before, answered = self._posts, []
+
+        def ask() -> object:
+            self._owners()
+            with suppress(StreamGridError), stream_app.open(self.url) as source:
+                answered.append(source.status())
+            return answered
+
+        wait_for(ask, "an answer")
+        self._posts = answered[0].posts
+        if self._posts < before:
+            sys.exit(f"The event shrank from {before:,} posts to {self._posts:,}.")
+        return answered[0]
+
+    def _owners(self) -> list[LocalWorker]:
+        for worker in self._workers:
+            if worker.process.poll() is not None:
+                sys.exit(f"A worker stopped by itself:\n{worker.log}")
+        return [worker for worker in self._workers if worker.owns]
+
+    def _start(self, folder: Path) -> LocalWorker:
+        return self._stack.enter_context(LocalWorker(self.url, self._model, folder))
+
+
+def run(files: list[Path], count: int, kills: int, seed: int, folder: Path) -> None:
+    posts, event = many_posts(files or [write_festival(folder).posts], count), folder / "event"
+    stream_app.build(posts, event)
+    with ExitStack() as stack, ThreadPoolExecutor(1) as replayer:
+        soak = Soak(stack.enter_context(LocalKafka(folder / "broker")), event / "model", folder, seed, stack)
+        sent = 0
+        while soak.kills < kills:
+            # Each fault gets its share of the posts, so that it strikes while they are on their way.
+            share = posts.slice(sent, (count - sent) // (kills - soak.kills + 1))
+            soak.wait_for_an_answer()
+            replaying = replayer.submit(replay, share, soak.url, wait=False)
+            soak.strike()
+            replaying.result()
+            sent += len(share)
+        replay(posts.slice(sent), soak.url, wait=False)
+        wait_for(lambda: soak.wait_for_an_answer().pending == 0, "the last posts")
+        with stream_app.open(soak.url) as disturbed, stream_app.open(event) as undisturbed:
+            pairs = list(zip(answers(disturbed), answers(undisturbed), strict=True))
+    print(f"{count:,} posts, seed {seed}: {soak.kills} workers killed in {soak.faults.total()} faults")
+    for fault, times in soak.faults.most_common():
+        print(f"{times:4} {fault}")
+    print(
+        f"{sum(ours == theirs for ours, theirs in pairs)} of {len(pairs)} answers equal the embedded build's"
+    )
+    for ours, theirs in pairs:
+        if ours != theirs:
+            sys.exit(f"On Kafka: {ours}\nEmbedded: {theirs}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="exports to repeat (default: the demo festival)")
+    parser.add_argument("--posts", type=int, default=1_000_000)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if not 0 <= arguments.kills < arguments.posts // 10:
+        parser.error("give over ten posts for each kill")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="streamgrid-soak-") as folder:
+        run(arguments.files, arguments.posts, arguments.kills, arguments.seed, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

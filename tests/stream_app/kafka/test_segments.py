@@ -1,0 +1,99 @@
+"""Both stages without a broker."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from offline.model import load_model
+from offline.readers.wire import LINE_BITS, read_records
+from offline.times import EARLIEST_US, MINUTE_US
+from stream_app.engine import Engine
+from stream_app.kafka import segments
+from stream_app.kafka.coverage import Coverage
+from stream_app.kafka.intake import Intake
+from stream_app.kafka.segments import decode_segment, encode_segment, make_segments, unpacked
+from stream_app.protocol import Request
+
+
+@pytest.fixture(scope="module")
+def model(demo):
+    return load_model(demo.model)
+
+
+def post(number):
+    return json.dumps({"id": f"p{number}", "time": f"1970-01-01T00:{number:02}:00Z", "text": "jury"}).encode()
+
+
+def stage_1(model, log, offsets, partition=0):
+    """`log` maps offsets to values; the offsets between them are transaction markers."""
+    held = [offset for offset in offsets if offset in log]
+    lines = read_records(partition, held, [log[offset] for offset in held])
+    return list(make_segments(model, partition, offsets, lines))
+
+
+def stage_2(model, made):
+    table = dict(map(encode_segment, made))
+    intake = Intake(Engine(model, lambda key: decode_segment(table[key]).bodies))
+    for key, value in map(encode_segment, made):
+        intake.add(key, decode_segment(value))
+    return intake
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30))))
+def test_coverage_is_the_union_of_its_ranges(ranges):
+    coverage, covered = Coverage(), set()
+    for start, end in ranges:
+        coverage.add(start, end)
+        covered.update(range(start, end))
+    assert coverage.lacks(np.arange(32)).tolist() == [position not in covered for position in range(32)]
+    assert coverage.complete_below == min(set(range(32)) - covered)
+
+
+LINE = st.one_of(st.integers(0, 9).map(post), st.just(b"{bad"), st.just(b""))
+LOG = st.dictionaries(st.integers(0, 11), st.lists(LINE, max_size=4).map(b"\n".join))
+BATCH = st.tuples(st.integers(0, 12), st.integers(0, 12)).map(lambda ends: range(*sorted(ends)))
+
+
+@settings(max_examples=30)
+@given(LOG, st.lists(BATCH, max_size=4), st.randoms())
+def test_overlapping_batches_in_any_order_count_each_line_once(model, log, batches, random):
+    once = stage_2(model, stage_1(model, log, range(12)))
+    made = [segment for batch in [*batches, range(5), range(5, 12)] for segment in stage_1(model, log, batch)]
+    again = stage_2(model, random.sample(made, len(made)))
+    for request in (Request(request_id="", kind="status"), Request(request_id="")):
+        assert again.engine.answer(request) == once.engine.answer(request)
+    assert again.absorbed_offsets() == {0: 12}
+
+
+def test_a_gap_holds_the_absorbed_offset_back(model):
+    log = {offset: post(offset) for offset in range(9)}
+    assert stage_2(
+        model, stage_1(model, log, range(3)) + stage_1(model, log, range(5, 9))
+    ).absorbed_offsets() == {0: 3}
+
+
+def test_segments_tile_their_offsets_however_many_lines_are_rejected(model, monkeypatch):
+    monkeypatch.setattr(segments, "MAX_REJECTED", 700)
+    made = stage_1(model, {3: b"\n".join([post(1), post(2), b"x"] * 1500)}, range(2, 6))
+    assert [s.start for s in made] + [6 << LINE_BITS] == [2 << LINE_BITS] + [s.end for s in made]
+    assert max(len(unpacked(s.rejected)) for s in made) <= 700
+    owned = [(s, at) for s in made for at in unpacked(s.positions + s.rejected).tolist()]
+    assert all(s.start <= at < s.end for s, at in owned)
+    assert sorted(at for _, at in owned) == [(3 << LINE_BITS) + line for line in range(4500)]
+
+
+def test_the_slowest_moving_partition_holds_bursts_back(model):
+    # minute      10  20  30  40
+    # partition 0  x       .        (the post of minute 30 is still on its way)
+    # partition 1      x       x
+    ahead = [
+        s for n in range(2) for s in stage_1(model, {n: post(20 + 20 * n)}, range(n, n + 1), partition=1)
+    ]
+    intake = stage_2(model, ahead + stage_1(model, {0: post(10)}, range(1)))
+    assert intake.complete_before_us([0, 1]) == 10 * MINUTE_US
+    assert intake.complete_before_us([1]) == 40 * MINUTE_US
+    assert intake.complete_before_us([1, 2]) == EARLIEST_US
+    assert intake.complete_before_us([]) is None
