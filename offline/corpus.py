@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from offline.compiled import Ints
+from offline.compiled import Ints, Mask
 from offline.copies import copy_keys, find_cuts
 from offline.errors import StreamGridError
 from offline.model import Cuts
+from offline.names import find_names
 from offline.posts import Batch
 from offline.readers.ids import IDENTITY
 from offline.span import core_span
@@ -22,6 +23,7 @@ MAX_POSTS = 300_000
 MAX_CHARACTERS = 40_000_000
 """An event with more than either is learnt from a sample of its posts."""
 MAX_LDA_TERMS = 12_000
+_NAME_SAMPLE = 100_000
 _CHUNK = 20_000
 _COLUMNS = ["time_us", "id", "text", "author"]
 
@@ -38,6 +40,7 @@ class Corpus:
     authors: Ints
     """A number for each author, or -1."""
     vocabulary: Vocabulary
+    names: Mask
     cuts: Cuts
     event_posts: int
     span_us: tuple[int, int]
@@ -95,6 +98,9 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
         times_us=texts["time_us"].to_numpy()[originals[rows]],
         authors=authors.to_numpy()[originals[rows]],
         vocabulary=vocabulary,
+        names=find_names(
+            texts["text"].gather(originals[spread(len(originals), _NAME_SAMPLE)]), vocabulary.terms
+        ),
         cuts=cuts,
         event_posts=len(event),
         span_us=core_span(event["time_us"].to_numpy()),

@@ -1,6 +1,5 @@
 """LDA on pooled posts: gensim's batch variational Bayes, around the compiled E-step."""
 
-import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -27,8 +26,6 @@ _NEGLIGIBLE = 0.15
 
 Counts = NDArray[np.float32]
 """Topics × terms: how often each topic is expected to have produced each term."""
-
-logging.getLogger("gensim").addHandler(logging.NullHandler())
 
 
 def sparse_topics(counts: Counts) -> Topics:

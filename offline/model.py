@@ -1,6 +1,7 @@
 """The model, and its folder. Importing this needs neither a compiler nor gensim."""
 
 import io
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -8,6 +9,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
@@ -112,6 +114,8 @@ class Model:
     idf: NDArray[np.float32]
     common: NDArray[np.bool_]
     """Like `idf`, one value for each id in `term_space`. LDA does not use common terms."""
+    names: NDArray[np.bool_]
+    """Likewise: whether the term is mostly written with a capital inside a sentence."""
     lexicon: Lexicon
     topics: Topics
     cuts: Cuts
@@ -130,8 +134,8 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of everything in the model."""
-        digest = xxhash.xxh3_64(msgspec.json.encode([self.settings, self.terms]))
+        """A hash of everything in the model. The standard library's JSON is spelt alike in every release."""
+        digest = xxhash.xxh3_64(json.dumps([msgspec.to_builtins(self.settings), self.terms]).encode())
         for array in _arrays(self).values():
             digest.update(array.tobytes())
         return digest.hexdigest()
@@ -166,11 +170,12 @@ class _Manifest(_Header):
     terms: list[str]
 
 
+_BY_TERM = ("idf", "common", "names")
 _PARTS = {"lexicon": Lexicon, "topics": Topics, "cuts": Cuts}
 
 
 def _arrays(model: Model) -> dict[str, NDArray[Any]]:
-    return {"idf": model.idf, "common": model.common} | {
+    return {name: getattr(model, name) for name in _BY_TERM} | {
         f"{part}.{field.name}": getattr(getattr(model, part), field.name)
         for part, kind in _PARTS.items()
         for field in fields(kind)
@@ -247,8 +252,6 @@ def load_model(folder: str | PathLike[str]) -> Model:
 
 def _read(folder: Path, data: bytes) -> Model | None:
     """None if the folder does not hold, whole, the model that this manifest describes."""
-    from zipfile import BadZipFile
-
     header = _header(data)
     if header is None:
         return None
@@ -264,7 +267,8 @@ def _read(folder: Path, data: bytes) -> Model | None:
                 part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))
                 for part, kind in _PARTS.items()
             }
-            model = Model(manifest.settings, manifest.terms, arrays["idf"], arrays["common"], **parts)
+            by_term = {name: arrays[name] for name in _BY_TERM}
+        model = Model(manifest.settings, manifest.terms, **by_term, **parts)
     except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile, msgspec.DecodeError):
         return None
     if model.settings.text_rules != TEXT_RULES:

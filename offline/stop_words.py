@@ -92,9 +92,12 @@ def find_languages(posts: csr_array, keys: Keys) -> Languages:
 def _present(hits: Floats) -> list[int]:
     """Given posts × languages, take the language with most hits, then each that explains posts anew.
 
-    Lists overlap, so a language must beat all taken before by two hits, in three posts and one in a thousand.
+    Nearly any short word is on some list. So a post's single hit only counts for English, which also wins
+    without evidence; and a further language must beat those taken by two hits, in 3 posts and 0.1% of them.
     """
-    used = [int(hits.sum(axis=0).argmax())]
+    totals = (hits * (hits >= 2)).sum(axis=0)
+    totals[0] = hits[:, 0].sum() + 1
+    used = [int(totals.argmax())]
     while len(used) < MAX_LANGUAGES:
         gain = hits - hits[:, used].max(axis=1, keepdims=True)
         gain[(gain < 2) | (hits < 3)] = 0

@@ -84,7 +84,7 @@ def _look_up(
     for post in range(len(indptr) - 1):
         for language in range(_LANGUAGES):
             votes[language] = 0
-        loose = False
+        loose, meant = False, 0
         for word in range(indptr[post], indptr[post + 1]):
             start = letter_ends[word]
             follows_loose = loose
@@ -97,8 +97,10 @@ def _look_up(
             found = terms[word] = _find(keys[word], index, known_keys)
             if found != _UNKNOWN and homes[found] >= 0:
                 votes[homes[found]] += 1
+                meant |= (1 << homes[found]) & ~np.int64(stops[found])
 
-        # The lists of the winning language apply, and in a mixed post those of any other with real support.
+        # The winner's list applies. In a mixed post so does that of another well-supported language, unless
+        # its only votes are from that list: "die" and "war" do not make an English post German.
         winner = 0
         for language in range(_LANGUAGES):
             if votes[language] > votes[winner]:
@@ -106,7 +108,7 @@ def _look_up(
         spoken = 1 << winner
         for language in range(_LANGUAGES):
             if votes[language] >= 2 and 3 * votes[language] >= votes[winner]:
-                spoken |= 1 << language
+                spoken |= (1 << language) & meant
 
         for word in range(indptr[post], indptr[post + 1]):
             found, start = terms[word], letter_ends[word]

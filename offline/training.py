@@ -45,9 +45,15 @@ def train(posts: pl.DataFrame, options: TrainOptions = _DEFAULTS, progress: Prog
         span_us=corpus.span_us,
         curve=curve,
     )
-    topics = sparse_topics(counts)
     return Model(
-        settings, vocabulary.terms, vocabulary.idf, vocabulary.common, vocabulary.lexicon, topics, corpus.cuts
+        settings=settings,
+        terms=vocabulary.terms,
+        idf=vocabulary.idf,
+        common=vocabulary.common,
+        names=corpus.names,
+        lexicon=vocabulary.lexicon,
+        topics=sparse_topics(counts),
+        cuts=corpus.cuts,
     )
 
 
