@@ -1,7 +1,7 @@
 """Exports in, batches of posts out.
 
-inputs.py opens each export as tables of strings (delimited.py, jsons.py with platforms/, frames.py),
-plan.py and columns.py choose their columns, and checks.py makes the posts.
+inputs.py opens each export as tables of strings (delimited.py, jsons.py with platforms/, frames.py,
+workbook.py), plan.py and columns.py choose their columns, and checks.py makes the posts.
 """
 
 from collections import Counter

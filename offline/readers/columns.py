@@ -139,17 +139,11 @@ def _finish(
     good = posts["fault"].is_null()
     rejected, non_posts = list(table.broken), list(table.non_posts)
     if not good.all():
-        bad = table.cells.filter(~good).fill_null("").select(pl.all().str.strip_chars("\ufeff \t"))
-        for line, fault, row in zip(
-            table.lines.filter(~good),
-            posts["fault"].drop_nulls(),
-            bad.rows() or [()] * len(good),
-            strict=False,
-        ):
-            if table.needs_text or (any(row) and list(row) != bad.columns):
-                rejected.append((line, fault))
-            elif any(row):
-                non_posts.append((line, "repeated header"))
+        for at, fault in zip((~good).arg_true(), posts["fault"].drop_nulls(), strict=True):
+            if fault.replace("\ufeff", "") == f"unreadable time: {' '.join(plan.time)}":
+                non_posts.append((table.lines[at], "repeated header"))
+            else:
+                rejected.append((table.lines[at], fault))
         posts, cells = posts.filter(good), cells.filter(good)
 
     def lost(field: str) -> int:

@@ -12,7 +12,7 @@ import polars as pl
 from offline.read_options import ReadOptions
 from offline.readers.names import candidates, distinct, find_header, useful
 from offline.readers.streams import count, line_blocks
-from offline.readers.table import MAX_LINE_BYTES, NoPosts, Skip, Table, Unreadable
+from offline.readers.table import MAX_LINE_BYTES, NoPosts, Skip, Table, Unreadable, without_empty_rows
 
 HEADER_ROWS = 50
 """How far down the header may stand."""
@@ -108,6 +108,7 @@ def _read_strictly(data: bytes, layout: _Layout, line: int) -> tuple[Table, int]
     if frame.height < count(data, b"\n"):
         breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
         lines += breaks.cum_sum() - breaks
+    frame, lines = without_empty_rows(frame, lines)
     cells = pl.DataFrame({name: frame[str(layout.names.index(name))] for name in layout.kept})
     return Table(_FORMATS[layout.separator], layout.names, cells, lines), used
 
@@ -119,14 +120,13 @@ def _read_loosely(data: bytes, layout: _Layout, line: int, last: bool) -> tuple[
     at = reread = 0
     wait_from = len(lines) if last else count(data[:-_OPEN_QUOTE_BYTES], b"\n")
     while at < len(lines):
-        row, taken = _split_row(lines, at, layout)
-        if row is None and at + taken > len(lines) and at >= wait_from:
+        row, taken, seen = _split_row(lines, at, layout)
+        if row is None and at + seen > len(lines) and at >= wait_from:
             break  # The next block may close the quote.
+        if (reread := reread + seen - taken) > 3 * len(lines) + 10_000:
+            raise Unreadable(f"has too many unclosed quotes near line {line + at:,}; export it again.")
         if row is None:
             broken.append((line + at, "a quote is not closed"))
-            reread, taken = reread + taken, 1
-            if reread > 20 * len(lines) + 1000:
-                raise Unreadable(f"has too many unclosed quotes near line {line + at:,}; export it again.")
         elif "".join(row).strip():
             rows.append((line + at, row))
         at += taken
@@ -144,12 +144,12 @@ def _read_loosely(data: bytes, layout: _Layout, line: int, last: bool) -> tuple[
     return table, len(data) - len("".join(lines[at:]).encode())
 
 
-def _split_row(lines: list[str], at: int, layout: _Layout) -> tuple[list[str] | None, int]:
-    """Return the cells of the row that starts at a line, or None, and the number of lines looked at."""
+def _split_row(lines: list[str], at: int, layout: _Layout) -> tuple[list[str] | None, int, int]:
+    """Return the cells of the row that starts at a line, or None; the lines it takes; and those looked at."""
     separator, width = layout.separator, len(layout.names)
     literal = lines[at][:-1].split(separator)
     if '"' not in lines[at]:
-        return literal, 1
+        return literal, 1, 1
     taken = 0
 
     def feed(mend: bool) -> Iterator[str]:
@@ -174,12 +174,12 @@ def _split_row(lines: list[str], at: int, layout: _Layout) -> tuple[list[str] | 
         # Many tools never quote between tabs, so a post that opens with a quote must not swallow the next.
         swallows = separator == "\t" and len(literal) == width and any("\t" in cell for cell in row)
         if not swallows and (taken == 1 or layout.fewest <= len(row) <= layout.most):
-            return row, taken
+            return row, taken, max(farthest, taken)
         farthest = max(farthest, taken)
     balanced = lines[at].count('"') % 2 == 0 or (separator == "\t" and at + farthest <= len(lines))
     if len(literal) == width and (balanced or (separator == "\t" and _is_whole(lines, at + 1, width))):
-        return literal, 1
-    return None, farthest
+        return literal, 1, farthest
+    return None, 1, farthest
 
 
 def _is_whole(lines: list[str], at: int, width: int) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import IO, Any, Protocol, cast
 
 import polars as pl
 
@@ -74,7 +74,7 @@ def find_exports(inputs: Sequence[Input], options: ReadOptions, progress: Progre
         elif given == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise StreamGridError("Nothing is piped to standard input; pipe posts in, or name a file.")
-            exports.append(Export("Standard input", partial(_read_file, None, options, progress), Path.cwd()))
+            exports.append(Export("Standard input", partial(_read_file, None, options, progress)))
         else:
             path = Path(os.path.expanduser(given))  # noqa: PTH111  Path.expanduser raises on "~name.csv".
             if given == "" or not path.exists():
@@ -124,6 +124,12 @@ def _read_file(path: Path | None, options: ReadOptions, progress: Progress) -> I
         progress(f"Reading {name}", size or rows, size or rows)
 
 
+def _read_workbook(file: IO[bytes], options: ReadOptions) -> Iterator[Table]:
+    from offline.readers.workbook import read_workbook
+
+    return read_workbook(file, options)
+
+
 def _standard_input() -> io.BufferedReader:
     stream = sys.stdin.buffer
     return stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(cast(io.RawIOBase, stream))
@@ -134,7 +140,7 @@ def _read_stream(
 ) -> Iterator[Table]:
     """Tell the format by the content; the name only settles whether broken text was meant as JSON."""
     magic = stream.peek(8)[:8]
-    if read := {b"PAR1": frames.read_parquet, b"PK\x03\x04": frames.read_workbook}.get(magic[:4]):
+    if read := {b"PAR1": frames.read_parquet, b"PK\x03\x04": _read_workbook}.get(magic[:4]):
         if on_disk:
             yield from read(stream, options)
         else:

@@ -70,7 +70,7 @@ def _find(name: str, names: Sequence[str]) -> list[str]:
 
 def candidates(names: Iterable[str], options: ReadOptions) -> dict[str, list[str]]:
     """Return, best first, the columns that may hold each field. A named column has no rival."""
-    names = list(names)
+    names = [name for name in names if not name.startswith("^")]  # Polars would take it for a pattern.
     named = {field: _find(name, names) for field, name in asked(options).items()}
     if options.time_column and options.time_column not in names and "+" in options.time_column:
         parts = [_find(part, names) for part in options.time_column.split("+", 1)]
@@ -83,7 +83,7 @@ def candidates(names: Iterable[str], options: ReadOptions) -> dict[str, list[str
 def useful(names: Iterable[str], options: ReadOptions) -> dict[str, str]:
     """Return the columns worth loading, each with the field it may hold."""
     names = list(names)
-    zones = {name: "zone" for name in names if bare(name) in ("timezone", "utcoffset", "tz")}
+    zones = {name: "zone" for name in names if re.fullmatch(r"(?i)time[ _]?zone|utc[ _]?offset|tz", name)}
     return zones | {name: field for field, found in candidates(names, options).items() for name in found}
 
 

@@ -48,3 +48,13 @@ def too_long(line: int) -> Unreadable:
         f"has a record of over {MAX_LINE_BYTES // 1_000_000} MB at line {line:,}; "
         "save it with one post a line."
     )
+
+
+def without_empty_rows(frame: pl.DataFrame, lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
+    """Drop the rows of a table of strings that hold only white space, and their line numbers."""
+    filled = pl.repeat(False, frame.height, eager=True)
+    for column in frame:
+        filled |= column.str.contains(r"\S").fill_null(False)
+        if filled.all():
+            return frame, lines
+    return frame.filter(filled), lines.filter(filled)

@@ -132,6 +132,15 @@ def test_a_cut_archive_is_an_error(save, load, pack):
         load(save(pack(CLEAN.encode())[:-10]))
 
 
+def test_quotes_that_never_end_are_refused(save, load):
+    with pytest.raises(StreamGridError, match="too many unclosed quotes"):
+        load(save("time,text\n" + 'a","b\n' * 2000))
+
+
+def test_a_row_with_only_other_cells_is_not_passed_over(save, load):
+    assert load(save(f"note,^text$,time,text\n,,{T},x\nTotal,,,\n , , , \n"))[1] == [(3, "no time")]
+
+
 def test_an_endless_line_is_refused(save, load, monkeypatch):
     monkeypatch.setattr(streams, "MAX_LINE_BYTES", 1000)
     with pytest.raises(StreamGridError, match="at line 5"):

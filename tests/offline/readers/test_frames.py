@@ -81,6 +81,14 @@ def test_long_ids_held_as_numbers_never_join_different_posts(save, load):
         assert posts["id"].str.starts_with("p").all()
 
 
+def test_a_second_sheet_of_posts_is_named(save, load, caplog):
+    days = {day: [["time", "text"], ["2024-05-17 20:30", day]] for day in ("Friday", "Saturday")}
+    path = save(workbook(days), "posts.xlsx")
+    assert load(path)[0]["text"].to_list() == ["Friday"]
+    assert "--sheet 'Saturday'" in caplog.text
+    assert load(path, sheet="Saturday")[0]["text"].to_list() == ["Saturday"]
+
+
 def test_long_ids_held_as_text_are_kept(save, load):
     path = save(
         workbook({"Posts": [["id", "time", "text"], ["629697200650592256", "2024-05-17", "x"]]}), "a.xlsx"
