@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
-import weakref
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,17 +51,14 @@ def open(
 
     if only is not None and Path(only, MANIFEST).is_file():
         return Source(EmbeddedDriver(Path(only)), reading.tz)
-    scratch = Path(tempfile.mkdtemp(prefix="streamgrid-"))
-    remove = weakref.finalize(scratch, shutil.rmtree, os.fspath(scratch), ignore_errors=True)
-    event = scratch / "event"
-    build(
-        inputs, event, model=model, reading=reading, training=training, picturing=picturing, progress=progress
-    )
-
-    def on_close(scratch: Path = scratch) -> None:  # holds `scratch` for as long as the driver lives
-        remove()
-
-    return Source(EmbeddedDriver(event, on_close=on_close), reading.tz)
+    scratch = tempfile.TemporaryDirectory(prefix="streamgrid-")
+    try:
+        event = Path(scratch.name, "event")
+        build(inputs, event, model=model, reading=reading, training=training, picturing=picturing, progress=progress)
+        return Source(EmbeddedDriver(event, on_close=scratch.cleanup), reading.tz)
+    except BaseException:
+        scratch.cleanup()
+        raise
 
 
 def build(
@@ -76,7 +71,7 @@ def build(
     picturing: PictureOptions = PictureOptions(),
     progress: Progress = silent,
 ) -> None:
-    """Fill the event folder `out`, training a model unless given one. An existing event gains the new posts."""
+    """Fill the event folder `out`, training a model unless given one. An existing event gains posts."""
     from offline.model import load_model
     from stream_app.building import build_event
 

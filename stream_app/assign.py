@@ -94,8 +94,8 @@ def _id_keys(posts: pl.DataFrame) -> Ints:
     values = numbers.fill_null(0).to_numpy().astype(np.uint64)
     keys = values + np.uint64(1 << 62)
     hashed = ~decimal | (identities != ids).to_numpy()
-    hashes = _hashes(identities.filter(hashed))
-    keys[hashed] = np.where(decimal[hashed], values[hashed] << 35 | hashes >> 29, hashes | np.uint64(3 << 62))
+    hashes, short = _hashes(identities.filter(hashed)), (decimal & (values < 1 << 27))[hashed]
+    keys[hashed] = np.where(short, values[hashed] << 35 | hashes >> 29, hashes | np.uint64(3 << 62))
     return keys
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 
 from offline.errors import StreamGridError
-from offline.picture import Picture
+from offline.picture import Picture, plain_address
 from stream_app.grid.columns import FIELDS, Columns
 
 FORMAT = 1
@@ -42,7 +42,7 @@ class Body(msgspec.Struct, frozen=True, array_like=True, gc=False):
         media = self.media or []
         pairs = zip(media, self.digests or [None] * len(media), strict=False)
         return {
-            picture_key(digest or address): (address, digest) for address, digest in pairs if digest != ""
+            picture_key(digest or plain_address(address)): (address, digest) for address, digest in pairs if digest != ""
         }
 
 

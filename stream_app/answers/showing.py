@@ -70,7 +70,7 @@ class Showing:
         from offline.assignment import term_names
 
         posts = self.ledger.between(burst.start_us, burst.end_us)
-        holders = np.searchsorted(posts.term_offsets, np.flatnonzero(posts.terms == term), "right") - 1
+        holders = posts.holders(term)
         if not len(holders):
             return None
         return term_names(self.model, [self.shelf.body(posts, holders[len(holders) // 2]).text]).get(term)

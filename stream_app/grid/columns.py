@@ -25,6 +25,10 @@ class Trait(IntFlag):
     LINK = 16
     QUESTION = 32
     EXCLAMATION = 64
+    NUMBER = 128
+    LABEL = 256
+    EMOJI = 512
+    PLEA = 1024
 
 
 POST_FIELDS = {
@@ -35,11 +39,8 @@ POST_FIELDS = {
     "author_key": "<u4",
     "reposts": "<i4",
     "topic": "<i2",
-    "traits": "u1",
-    "words": "u1",
-    "names": "u1",
+    "traits": "<u2",
     "tags": "u1",
-    "mentions": "u1",
     "row": "<i4",
     "line": "<u2",
     "term_count": "<i4",
@@ -83,10 +84,7 @@ class Columns:
     """-1 if the export has no count."""
     topic: Ints
     traits: Ints
-    words: Ints
-    names: Ints
     tags: Ints
-    mentions: Ints
     row: Ints
     line: Ints
     """With `row`, where the post's text is stored."""
@@ -131,6 +129,10 @@ class Columns:
 
     def pictures_of(self, post: int) -> Ints:
         return self.picture_keys[self.picture_offsets[post] : self.picture_offsets[post + 1]]
+
+    def holders(self, term: int) -> Ints:
+        """Return the posts that have a term."""
+        return np.searchsorted(self.term_offsets, np.flatnonzero(self.terms == term), "right") - 1
 
     def has(self, traits: Trait) -> Mask:
         """Tell which posts have any of these traits."""

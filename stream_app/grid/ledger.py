@@ -18,7 +18,7 @@ class Ledger:
     version, so the outcome does not depend on which came first.
     """
 
-    def __init__(self, segment_posts: int = 1 << 16) -> None:
+    def __init__(self, segment_posts: int = 1 << 17) -> None:
         self.segments: list[Columns] = []
         self.assigned = 0
         self._segment_posts = segment_posts
