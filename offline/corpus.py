@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
-from offline.compiled import Ints, Mask
+from offline.compiled import Floats, Ints, Mask
 from offline.copies import copy_keys, find_cuts
 from offline.errors import StreamGridError
 from offline.model import Cuts
@@ -30,7 +30,7 @@ _COLUMNS = ["time_us", "id", "text", "author"]
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
-    """One row for each original post with at least two of LDA's terms, in time order."""
+    """One row for each original post that LDA can learn from, in time order."""
 
     posts: csr_array
     """Posts × terms. The columns are the first term ids; those of common terms are empty."""
@@ -82,21 +82,20 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     tags = np.where(words.tagged, terms, -1)
     terms[vocabulary.common[terms]] = -1
     width = min(len(vocabulary.terms), MAX_LDA_TERMS)
-    counts = matrix(words.indptr, terms, width)[originals]
+    present = matrix(words.indptr, terms, width).sign()
     # The vocabulary runs from frequent to rare. A term of one post ties it to no other.
-    shared = np.flatnonzero(counts.sign().sum(axis=0) > 1)
+    shared = np.flatnonzero(present[originals].sum(axis=0) > 1)
     if len(originals) > 200 and len(shared):
         width = int(shared[-1]) + 1
-    counts = counts[:, :width]
-    rows = np.flatnonzero(np.diff(counts.indptr) >= 2)
-    if len(rows) < 10:
-        rows = np.flatnonzero(np.diff(counts.indptr))
+    present = present[:, :width]
+    weights = _weights(present, texts["len"].to_numpy(), originals)
+    rows = np.flatnonzero(weights)
     authors = texts["author"].replace("", None).rank("dense").cast(pl.Int64).fill_null(-1)
     return Corpus(
-        posts=counts[rows].sign(),
-        tags=matrix(words.indptr, tags, width)[originals[rows]].sign(),
-        times_us=texts["time_us"].to_numpy()[originals[rows]],
-        authors=authors.to_numpy()[originals[rows]],
+        posts=csr_array(diags_array(weights[rows]) @ present[rows]).sorted_indices(),
+        tags=matrix(words.indptr, tags, width)[rows].sign(),
+        times_us=texts["time_us"].to_numpy()[rows],
+        authors=authors.to_numpy()[rows],
         vocabulary=vocabulary,
         names=find_names(
             texts["text"].gather(originals[spread(len(originals), _NAME_SAMPLE)]), vocabulary.terms
@@ -105,3 +104,22 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
         event_posts=len(event),
         span_us=core_span(event["time_us"].to_numpy()),
     )
+
+
+def _weights(texts: csr_array, repeats: Ints, originals: Ints) -> Floats:
+    """How much each text counts in training: 1 for an original with two terms or more, and mostly else 0.
+
+    In a chat, crowds type one and the same term. If 20 posts and 0.5% of all do, the first of them counts
+    for a tenth of them all, so that they get a topic which is named for that term.
+    """
+    lengths = np.diff(texts.indptr)
+    weights = np.zeros(len(lengths), np.float32)
+    weights[originals] = lengths[originals] >= 2
+    if weights.sum() < 10:
+        weights[originals] = lengths[originals] >= 1
+    lone = np.flatnonzero(lengths == 1)
+    _, first, term = np.unique(texts[lone].indices, return_index=True, return_inverse=True)
+    crowds = np.bincount(term, repeats[lone])
+    large = crowds >= max(20, repeats.sum() / 200)
+    weights[lone[first[large]]] = crowds[large] // 10
+    return weights

@@ -35,7 +35,7 @@ def study(
     progress: Progress = silent,
 ) -> list[Finding]:
     """By default, try every pooling that can work, and numbers of topics up to twice what suits the event."""
-    for count in topics or [None]:
+    for count in topics or [1]:  # refuse what training would
         TrainOptions(topics=count, seed=seed)
     if unknown := set(poolings) - set(POOLINGS):
         raise StreamGridError(f"There is no pooling {min(unknown)!r}; use {', '.join(POOLINGS)}.")

@@ -42,6 +42,11 @@ def test_the_defaults_find_the_stories_at_any_size(size, heard):
     assert "collapsed" not in heard.text
 
 
+def test_a_term_that_crowds_type_alone_heads_its_topic():
+    model = train(frame([*story_posts(400)["text"], "rain puddle 777", *["7777777", "777!"] * 400]))
+    assert model.top_terms(analyse(model, ["777"]).topic[0], 1) == ["777"]
+
+
 def test_a_large_event_is_learnt_from_a_sample(monkeypatch):
     monkeypatch.setattr(corpus, "MAX_POSTS", 300)
     posts = story_posts(2000)

@@ -15,8 +15,8 @@ from tests.offline.stories import story_posts
 
 KILL_BEFORE_THE_MANIFEST = """
 import os, pathlib
-replace = pathlib.Path.replace
-pathlib.Path.replace = lambda old, new: os.kill(os.getpid(), 9) if new.name == "model.json" else replace(old, new)
+real = pathlib.Path.replace
+pathlib.Path.replace = lambda a, b: os.kill(os.getpid(), 9) if b.name == "model.json" else real(a, b)
 """
 FILL_THE_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
 
@@ -35,9 +35,9 @@ def run(tmp_path):
 
 
 def test_the_options_reach_the_model(run, tmp_path):
-    (tmp_path / "stop.txt").write_text("\ufeffrain\r\nhail\r\n")
+    (tmp_path / "s.txt").write_text("\ufeffrain\r\nhail\r\n")
     done = run(
-        "train posts.csv --out m --pooling hashtag --topics 4 --seed 7 --stop-words stop.txt --stop-words a1,b2"
+        "train posts.csv --out m --pooling hashtag --topics 4 --seed 7 --stop-words s.txt --stop-words a1,b2"
     )
     assert (done.returncode, done.stdout) == (0, "")
     options = TrainOptions(pooling="hashtag", topics=4, seed=7, stop_words=("a1", "b2", "hail", "rain"))
