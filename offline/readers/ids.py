@@ -26,11 +26,14 @@ _SCIENTIFIC = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
 def tidy_ids(ids: pl.Series) -> pl.Series:
     """Undo what spreadsheets and data frames do to ids. One that lost its digits becomes null.
 
-    >>> tidy_ids(pl.Series(["17", "17.0", '="0042"', "'42", "6.29697E+17", "1e5678"])).to_list()
-    ['17', '17', '0042', '42', None, '1e5678']
+    >>> ids = ["17", "17.0", '="0042"', "'42", "6.29697E+17", "1e5678", "1,234,567,890"]
+    >>> tidy_ids(pl.Series(ids)).to_list()
+    ['17', '17', '0042', '42', None, '1e5678', '1234567890']
     """
-    if not ids.str.contains(r"[.,+']|^=").any():
+    if not ids.str.contains(r"[.,+'\s]|^=").any():
         return ids
+    grouped = ids.str.contains(r"^[0-9]{1,3}(?:[,.'\s][0-9]{3}){3,}$").fill_null(False)
+    ids = ids.str.replace_all("[^0-9]", "").zip_with(grouped, ids)
     ids = ids.str.replace(r"""^(?:="([0-9]+)"|'([0-9]+)'?|([0-9]+)\.0)$""", "$1$2$3")
     return ids.set(ids.str.contains(_SCIENTIFIC).fill_null(False), None)
 

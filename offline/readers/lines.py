@@ -71,10 +71,12 @@ def _too_deep(data: bytes) -> bool:
 def is_json_lines(head: str) -> bool:
     """Tell JSON Lines, even with a broken first line, from a document that is spread over lines."""
     lines = [line.rstrip() for line in re.split(r"[\r\n]+", head.lstrip(), maxsplit=20)[:20] if line.strip()]
-    if not lines or re.match(rf"\[|{ASSIGNMENT}\[", lines[0]) or lines[0].endswith(("[", "{")):
+    if len(lines) < 2:  # The head may end inside the first of some long lines.
+        return head.lstrip().startswith("{") and len(head) > 100_000 and "}{" not in head
+    if lines[0].endswith(("[", "{")) or (re.match(rf"(?:{ASSIGNMENT})?\[", lines[0]) and lines[0][-1] != "]"):
         return False
     whole = [line.lstrip().startswith("{") and line.endswith(("}", "},")) for line in lines]
-    return (len(lines) > 1 and 2 * sum(whole) >= len(lines)) or not lines[0].startswith("{")
+    return whole[0] or whole[1] or 2 * sum(whole) >= len(lines)
 
 
 def read_document(pieces: Iterator[str]) -> Iterator[Decoded]:

@@ -91,6 +91,13 @@ def test_a_bad_line_spoils_only_itself(save, load, line, reason):
         assert (posts.height, rejected) == (4, [(number, reason)])
 
 
+@pytest.mark.parametrize("padding", [0, 2_000_000], ids=["short", "long"])
+def test_bad_lines_after_the_first_do_not_make_lines_a_document(save, load, padding):
+    page = json.dumps({"cursor": "x" * padding, "posts": POSTS})
+    posts, rejected = load(save(f"{page}\nrate limit\n{{\n{{\n{page}\n", "posts.json"))
+    assert (posts.height, [line for line, _ in rejected]) == (4, [2, 3, 4])
+
+
 def test_a_capture_stopped_inside_a_character_loses_one_line(save, load):
     posts, rejected = load(save((LINES + '{"text": "é').encode()[:-1], "posts.jsonl"))
     assert (posts.height, rejected) == (2, [(3, "not valid JSON")])
