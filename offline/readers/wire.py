@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from offline.picture import Picture
 from offline.posts import SCHEMA, Rejection
-from offline.readers.checks import documented_posts
+from offline.readers.checks import documented_lines, documented_posts
 from offline.readers.lines import decode_lines
 
 LINE_BITS = 20
@@ -99,6 +99,9 @@ def read_records(partition: int, offsets: Sequence[int], values: Sequence[bytes 
     line_positions = np.repeat(shifts, counts) + np.arange(firsts[-1])
 
     data = b"\n".join(texts)
+    posts = None if rejected else documented_lines(data)
+    if posts is not None and not posts["fault"].count():  # the usual case: each line is a plain post
+        return Lines(_with_ids(posts, partition, line_positions).drop("fault"), line_positions, [], [])
     records, numbers, faults = decode_lines(data, first_line=0)
     positions = line_positions[np.fromiter(numbers, np.int64)]
     posts = documented_posts(records)

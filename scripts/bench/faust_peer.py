@@ -26,6 +26,7 @@ async def run(broker: str, topic: str, model: str, folder: str, posts: str) -> N
         datadir=folder,
         topic_partitions=1,
         web_enabled=False,
+        producer_linger=0.05,  # else every table write is a request of its own
     )
     cells = app.Table("cells", default=int)
 

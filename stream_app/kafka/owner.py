@@ -23,6 +23,7 @@ from stream_app.kafka.stamp import STAMP_KEY
 from stream_app.protocol import Failure, Reply, Request, Status, decode_request
 
 TICK_S = 0.25
+MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
 NOTICES_A_TURN = 20
@@ -174,6 +175,9 @@ class Owner:
                     await self._publish("bursts", notice.key, msgspec.json.encode(notice))
             if len(found) < NOTICES_A_TURN:
                 last_view = view
+            if before_us is not None:  # posts are arriving, and absorbing them comes first
+                await asyncio.sleep(max(TICK_S, min(8 * (time.monotonic() - now), MAX_PAUSE_S)))
+            elif last_view == view:
                 await asyncio.sleep(TICK_S)
 
     async def _announced_keys(self) -> set[bytes]:

@@ -1,6 +1,7 @@
 """The worker: both stages in one Faust app, from its checks at start to a clean stop."""
 
 import asyncio
+import gc
 import signal
 import time
 from collections.abc import AsyncIterator
@@ -48,6 +49,9 @@ def run_worker(url: str, model: Model, options: WorkerOptions) -> None:
         claim_folder(options.folder, claim_event(cluster, model.fingerprint))
         notices.info(f"Starting on {cluster.address} with model {model.fingerprint}.")
         Engine(model, bytes).warm_up()
+        # A fetch makes a dict for each post, which would set off scans of all that was imported.
+        gc.freeze()
+        gc.set_threshold(100_000)
 
         async def work() -> None:
             await _Worker(cluster, model, options).run()
