@@ -1,0 +1,45 @@
+// Light and dark. Each ramp changes steadily in lightness, so it reads without any sense of hue.
+
+import { byId } from "./dom.js";
+
+export const LIGHT = {
+  paper: "#ffffff",
+  ink: "#1b1d23",
+  soft: "#5d6370",
+  rule: "#e9eaee",
+  volume: "#8b95a7",
+  volumeFill: "#dde1e9",
+  burst: "#b8480f",
+  burstFill: "#f6b678",
+  quiet: ["rgba(110,122,145,0)", "rgba(110,122,145,0.34)"],
+  ramp: ["#f8c15c", "#ee7f3b", "#c8435a", "#84286f", "#35134f"],
+};
+
+const DARK = {
+  paper: "#181a20",
+  ink: "#e9eaee",
+  soft: "#a0a6b4",
+  rule: "#282b34",
+  volume: "#7d889c",
+  volumeFill: "#323846",
+  burst: "#ffb066",
+  burstFill: "#a85a22",
+  quiet: ["rgba(140,152,178,0)", "rgba(140,152,178,0.3)"],
+  ramp: ["#8a3aa0", "#c8497a", "#ee7752", "#fbb33f", "#fcf0a0"],
+};
+
+const root = document.documentElement;
+const system = matchMedia("(prefers-color-scheme: dark)");
+const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
+
+export const palette = () => (isDark() ? DARK : LIGHT);
+
+export function onThemeChange(redraw) {
+  system.addEventListener("change", redraw);
+  new MutationObserver(redraw).observe(root, { attributeFilter: ["data-theme"] });
+}
+
+/** Make the #theme button work. Until it is pressed, the system's setting holds. */
+export function offerThemes() {
+  byId("theme").onclick = () => (root.dataset.theme = isDark() ? "light" : "dark");
+}
