@@ -9,7 +9,7 @@ from offline.errors import StreamGridError
 from offline.picture_options import PictureOptions
 from offline.read_options import ReadOptions
 from offline.train_options import TrainOptions
-from stream_app.api import build, open, train
+from stream_app.api import build, inspect, open, replay, train
 from stream_app.source import Source
 
 __all__ = [
@@ -19,6 +19,8 @@ __all__ = [
     "StreamGridError",
     "TrainOptions",
     "build",
+    "inspect",
     "open",
+    "replay",
     "train",
 ]

@@ -6,17 +6,19 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from offline.picture_options import PictureOptions
 from offline.progress import Progress, silent
 from offline.read_options import ReadOptions
 from offline.times import find_zone
 from offline.train_options import TrainOptions
+from stream_app.protocol import Status
 from stream_app.source import Source
 
 if TYPE_CHECKING:
     from offline.readers import Input
+    from offline.readers.inspection import Inspection
 
     Inputs = Input | list[Input] | tuple[Input, ...]
 
@@ -54,7 +56,15 @@ def open(
     scratch = tempfile.TemporaryDirectory(prefix="streamgrid-")
     try:
         event = Path(scratch.name, "event")
-        build(inputs, event, model=model, reading=reading, training=training, picturing=picturing, progress=progress)
+        build(
+            inputs,
+            event,
+            model=model,
+            reading=reading,
+            training=training,
+            picturing=picturing,
+            progress=progress,
+        )
         return Source(EmbeddedDriver(event, on_close=scratch.cleanup), reading.tz)
     except BaseException:
         scratch.cleanup()
@@ -99,6 +109,22 @@ def train(
     from offline.job import train_model
 
     train_model(_listed(inputs), Path(out), reading=reading, training=training, progress=progress)
+
+
+def inspect(
+    inputs: Inputs, *, reading: ReadOptions = ReadOptions(), progress: Progress = silent
+) -> Inspection:
+    """Tell what would be read from the inputs: the counts, the fields taken and every skipped row."""
+    from offline.readers import inspection
+
+    return inspection.inspect(_listed(inputs), reading, progress)
+
+
+def replay(inputs: Inputs, url: str, **options: Any) -> Status | None:
+    """Publish posts to kafka://HOST:PORT/NAME. The options are those of `stream_app.kafka.replay.replay`."""
+    from stream_app.kafka.replay import replay
+
+    return replay(inputs, url, **options)
 
 
 def _listed(inputs: Inputs) -> list[Input]:

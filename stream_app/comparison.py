@@ -8,7 +8,7 @@ from offline.errors import StreamGridError
 from stream_app.protocol import Method, Summary
 
 MEASURES = ("rouge1", "rouge2", "rougeL")
-MAX_REFERENCE_CHARACTERS = 50_000
+MAX_CHARACTERS = 50_000
 
 
 class Rouge(Struct):
@@ -55,9 +55,9 @@ class _Words:
 def _rouge(summary: Summary, reference: str) -> dict[str, Rouge]:
     from rouge_score.rouge_scorer import RougeScorer
 
-    if not reference.strip() or len(reference) > MAX_REFERENCE_CHARACTERS:
+    if not reference.strip() or len(reference) > MAX_CHARACTERS:
         raise StreamGridError(
-            f"The reference has {len(reference.strip()):,} characters; give 1 to {MAX_REFERENCE_CHARACTERS:,}."
+            f"The reference is empty or too long; give a text of up to {MAX_CHARACTERS:,} characters."
         )
     scores = RougeScorer(MEASURES, tokenizer=_Words()).score(
         reference, "\n".join(p.text for p in summary.posts)

@@ -22,6 +22,7 @@ from stream_app.grid.stream_grid import StreamGrid
 from stream_app.protocol import BurstNotice, Kind, Reply, Request, Status, Thumbnail
 from stream_app.rows import picture_key
 from stream_app.shelf import Fetch, Shelf
+from stream_app.summaries import album
 from stream_app.summaries.frame import BurstSpan, Frame
 
 _FRAMED: dict[Kind, Callable[[Request, Frame, Showing, dict[str, Any]], Reply]] = {
@@ -89,7 +90,7 @@ class Engine:
             spans = overviews.burst_spans(grid, found.take(np.array(new[:most], np.int64)))
             return [self._notice(span, scale) for span in spans]
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, pictures: bool = True) -> None:
         """Compile or load the kernels, so that the first request does not wait for them."""
         import polars as pl
 
@@ -103,6 +104,8 @@ class Engine:
         scratch.absorb(b"", row.columns)
         for method in ("moments", "paper"):
             scratch.answer(Request(request_id="", method=method))
+        if pictures:
+            album.warm_up()
 
     def _fold(self) -> None:
         parts = []

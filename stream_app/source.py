@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import pairwise
 from typing import Any, Self, TypedDict, Unpack, cast
 
 from offline.times import find_zone, parse_time, show_time
@@ -60,7 +61,7 @@ class Source:
             return
         start_us, end_us = parse_time(whole.start, zone), parse_time(whole.end, zone)
         edges = slice_edges(start_us, end_us, every, zone, round_start=framing.get("start") is None)
-        for start_us, end_us in zip(edges, edges[1:], strict=False):
+        for start_us, end_us in pairwise(edges):
             framing |= {"start": show_time(start_us, zone), "end": show_time(end_us, zone)}
             yield self.summarize(length=length, method=method, **framing)
 

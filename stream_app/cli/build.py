@@ -28,6 +28,6 @@ def command(files: tuple[str, ...], out: Path, **options: Any) -> None:
     with stream_app.open(out) as event:
         status = event.status()
     notices.info(
-        f"{out} holds {status.posts:,} posts: {status.assigned:,} assigned and {status.unassigned:,} unassigned, "
+        f"{out} holds {status.posts:,} posts ({status.assigned:,} assigned, {status.unassigned:,} not), "
         f"besides {status.duplicates:,} duplicates and {status.rejected:,} rejected records."
     )

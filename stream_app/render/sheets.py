@@ -38,7 +38,7 @@ def _summary(summary: Summary) -> Sheet:
         objects=[summary],
         fields=("from", "to", "method", *_POST_FIELDS),
         records=[(summary.start, summary.end, summary.method, *_post_record(post)) for post in summary.posts],
-        title=f"{_frame(summary)}: {len(summary.posts)} of {summary.posts_in_frame:,} posts, by {summary.method}",
+        title=f"{_chosen(summary)}, by {summary.method}",
         columns=("Time", "Rank", "Post"),
         rows=[(_clock(post.time, summary), post.rank, _told(post)) for post in summary.posts],
         notes=[summary.note] if summary.note else [],
@@ -52,7 +52,7 @@ def _posts(found: PostList) -> Sheet:
         objects=found.posts,
         fields=_POST_FIELDS,
         records=[_post_record(post) for post in found.posts],
-        title=f"{_frame(found)}: {len(found.posts)} of {found.posts_in_frame:,} posts{whose}",
+        title=_chosen(found) + whose,
         columns=("Rank", "Time", "Post"),
         rows=[(post.rank, _clock(post.time, found), _told(post)) for post in found.posts],
     )
@@ -91,12 +91,12 @@ def _bursts(found: BurstList) -> Sheet:
 
 @sheet_of.register
 def _notice(notice: BurstNotice) -> Sheet:
-    post = notice.post
+    post, terms = notice.post, " ".join(notice.terms)
     return Sheet(
         objects=[notice],
         fields=(*_BURST_FIELDS, "id", "text"),
         records=[(*_burst_record(notice), post and post.id, post and post.text)],
-        title=f"Burst from {notice.start} in topic {notice.topic}, {notice.posts:,} posts: {' '.join(notice.terms)}",
+        title=f"Burst from {notice.start} in topic {notice.topic}, {notice.posts:,} posts: {terms}",
         columns=(),
         rows=[],
         notes=[post.text] if post else [],
@@ -160,6 +160,10 @@ def _frame(reply: FramedReply | Comparison) -> str:
     if reply.start is None or reply.end is None:
         return "An empty event"
     return f"{reply.start[:19].replace('T', ' ')} to {_clock(reply.end, reply, seconds=True)} ({reply.tz})"
+
+
+def _chosen(reply: Summary | PostList) -> str:
+    return f"{_frame(reply)}: {len(reply.posts)} of {reply.posts_in_frame:,} posts"
 
 
 def _clock(time: str, reply: FramedReply | Comparison, *, seconds: bool = False) -> str:

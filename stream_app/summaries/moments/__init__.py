@@ -1,6 +1,6 @@
 """`moments`, the default method: the posts that best tell what was suddenly being said.
 
-voices.py    who is really speaking: copies, templates, replies and floods count for little
+voices.py    who is really speaking: copies, templates and one author's flood count for little
 surprise.py  how far each term rose, in voices, around each post
 form.py      how much a post looks like a report that stands on its own
 choice.py    the greedy choice, in which a post spends the surprise that it tells

@@ -10,12 +10,14 @@ import numpy as np
 
 from offline.compiled import Floats, Ints, kernel
 from stream_app.grid.columns import spans
+from stream_app.summaries.moments.groups import groups_of
 from stream_app.summaries.moments.weights import Weights
 
 REACH_STEPS = 4.0
 """A pick's effect on a post d steps away is exp(−d / this)."""
 SAME_MOMENT_STEPS = 2
-USUAL_COSINE = 0.3
+SAME_MOMENT_SHARE = 0.7
+"""A post that near, with this share of another's unspent worth, tells the same moment."""
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its terms with a pick is never taken."""
 
@@ -29,36 +31,37 @@ class Candidates:
     worths: Floats
     steps: Ints
     merits: Floats
+    standings: Floats
+    """Which of a moment's tellings to prefer: its first score, with more regard for reposts."""
 
 
-def choose(
-    candidates: Candidates, rounds: Iterator[Ints], idf: Floats, weights: Weights
-) -> Iterator[tuple[int, float]]:
+def choose(candidates: Candidates, rounds: Iterator[Ints], weights: Weights) -> Iterator[tuple[int, float]]:
     """Yield candidates with their scores. Each round's compete until none of them is left."""
     taken: list[int] = []
     for entrants in rounds:
         pool = np.concatenate([np.array(taken, np.int64), entrants])
         sizes = candidates.offsets[pool + 1] - candidates.offsets[pool]
         entries = spans(candidates.offsets[pool], sizes)
-        vocabulary, terms = np.unique(candidates.terms[entries], return_inverse=True)
-        offsets, worths = np.append(0, np.cumsum(sizes)), candidates.worths[entries]
-        fixed = (offsets, terms, worths, idf[vocabulary] ** 2, candidates.steps[pool])
-        unspent, merits = worths.copy(), candidates.merits[pool]
-        strengths = (weights.overlap, weights.spread, weights.likeness)
+        offsets, terms = np.append(0, np.cumsum(sizes)), groups_of(candidates.terms[entries])
+        worths, steps = candidates.worths[entries], candidates.steps[pool]
+        unspent, merits, standings = worths.copy(), candidates.merits[pool], candidates.standings[pool]
+        bases = np.full(len(pool), weights.base)
+        state = (offsets, terms, steps, unspent, merits)
         for earlier in range(len(taken)):
-            _spend(earlier, *fixed, unspent, merits, *strengths)
+            _spend(earlier, *state, bases, worths, weights.overlap, weights.spread)
         while merits.any():
-            best, score = _best(offsets, unspent, merits, weights.base)
-            taken.append(int(pool[best]))
+            best, score = _best(offsets, unspent, merits, bases)
+            teller = _teller(best, *state, standings) if weights.original else best
+            taken.append(int(pool[teller]))
             yield taken[-1], score
-            _spend(best, *fixed, unspent, merits, *strengths)
+            _spend(teller, *state, bases, worths, weights.overlap, weights.spread)
 
 
 @kernel
-def _best(offsets: Ints, unspent: Floats, merits: Floats, base: float) -> tuple[int, float]:
+def _best(offsets: Ints, unspent: Floats, merits: Floats, bases: Floats) -> tuple[int, float]:
     best, highest = 0, -1.0
     for post in range(len(merits)):
-        score = base
+        score = bases[post]
         for at in range(offsets[post], offsets[post + 1]):
             score += unspent[at]
         if merits[post] and score * merits[post] > highest:
@@ -67,49 +70,67 @@ def _best(offsets: Ints, unspent: Floats, merits: Floats, base: float) -> tuple[
 
 
 @kernel
+def _teller(
+    best: int, offsets: Ints, terms: Ints, steps: Ints, unspent: Floats, merits: Floats, standings: Floats
+) -> int:
+    """The best post shows which moment is next. Return the post that should tell it."""
+    own = np.zeros(len(terms), np.float32)
+    total = 0.0
+    for at in range(offsets[best], offsets[best + 1]):
+        own[terms[at]] = unspent[at]
+        total += unspent[at]
+    teller = best
+    for post in range(len(steps)):
+        near = abs(steps[post] - steps[best]) <= SAME_MOMENT_STEPS
+        if near and merits[post] and standings[post] > standings[teller]:
+            shared = 0.0
+            for at in range(offsets[post], offsets[post + 1]):
+                shared += own[terms[at]]
+            if shared > SAME_MOMENT_SHARE * total:
+                teller = post
+    return teller
+
+
+@kernel
 def _spend(
     pick: int,
     offsets: Ints,
     terms: Ints,
-    worths: Floats,
-    squared_idf: Floats,
     steps: Ints,
     unspent: Floats,
     merits: Floats,
+    bases: Floats,
+    worths: Floats,
     overlap: float,
     spread: float,
-    likeness: float,
 ) -> None:
-    """Lower `unspent` and `merits` for what the pick tells. A merit of 0 bars a post."""
-    told = np.zeros(len(squared_idf), np.bool_)
-    pick_size, pick_square = offsets[pick + 1] - offsets[pick], 1e-9
+    """Lower `unspent`, `merits` and `bases` for what the pick tells. A merit of 0 bars a post."""
+    told, told_worths = np.zeros(len(terms), np.bool_), np.zeros(len(terms), np.float32)
+    pick_worth = 1.0
     for at in range(offsets[pick], offsets[pick + 1]):
-        told[terms[at]] = True
-        pick_square += squared_idf[terms[at]]
+        told[terms[at]], told_worths[terms[at]] = True, worths[at]
+        pick_worth += worths[at]
     # Another term is spent as far as the posts nearby that use it tell what the pick tells.
-    uses, retellings = np.ones(len(told)), np.zeros(len(told))
+    uses, retellings = np.zeros(len(terms), np.float32), np.zeros(len(terms), np.float32)
     nearness = np.empty(len(merits))
     for post in range(len(merits)):
         distance = abs(steps[post] - steps[pick])
         nearness[post] = np.exp(-distance / REACH_STEPS)
-        shared, shared_worth, worth, product, square = 0, 0.0, 1e-9, 0.0, 1e-9
+        shared, shared_worth, worth, retold = 0, 0.0, 1e-9, 0.0
         for at in range(offsets[post], offsets[post + 1]):
+            shared += told[terms[at]]
+            shared_worth += told[terms[at]] * worths[at]
             worth += worths[at]
-            square += squared_idf[terms[at]]
-            if told[terms[at]]:
-                shared += 1
-                shared_worth += worths[at]
-                product += squared_idf[terms[at]]
+            retold += told_worths[terms[at]]
+        bases[post] *= 1 - overlap * nearness[post] * retold / pick_worth
         if distance <= SAME_MOMENT_STEPS:
             for at in range(offsets[post], offsets[post + 1]):
                 uses[terms[at]] += 1
                 retellings[terms[at]] += min(spread * shared_worth / worth, 1.0)
-        if shared >= REPEAT_JACCARD * (pick_size + offsets[post + 1] - offsets[post] - shared):
-            merits[post] = 0
-        elif shared:
-            excess = max(product / np.sqrt(square * pick_square) - USUAL_COSINE, 0.0) / (1 - USUAL_COSINE)
-            merits[post] *= (1 - nearness[post] * shared_worth / worth) ** overlap * (1 - excess) ** likeness
+        either = offsets[pick + 1] - offsets[pick] + offsets[post + 1] - offsets[post] - shared
+        repeats = shared >= REPEAT_JACCARD * either
+        merits[post] *= 0.0 if repeats else 1 - overlap * nearness[post] * shared_worth / worth
     for post in range(len(merits)):
         for at in range(offsets[post], offsets[post + 1]):
             term = terms[at]
-            unspent[at] *= 1 - nearness[post] * (1.0 if told[term] else retellings[term] / uses[term])
+            unspent[at] *= 1 - nearness[post] * (1.0 if told[term] else retellings[term] / (uses[term] + 1))

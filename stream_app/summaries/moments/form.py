@@ -8,8 +8,7 @@ from stream_app.summaries.moments.weights import Weights
 
 EVIDENCE = {
     Trait.NUMBER: 0.3,
-    Trait.LABEL: 0.2,
-    Trait.LINK: 0.05,
+    Trait.LABEL: 0.3,
     Trait.REPOST: -0.05,
     Trait.EXCLAMATION: -0.3,
     Trait.EMOJI: -0.3,

@@ -9,14 +9,12 @@ import numpy as np
 from offline.compiled import Floats, Ints, Mask
 from offline.model import Model
 from stream_app.grid.cells import Bursts
-from stream_app.grid.columns import Columns, spans
-from stream_app.grid.scales import Scale
-from offline.times import MINUTE_US
+from stream_app.grid.columns import Columns
 from stream_app.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.summaries.moments.choice import Candidates, choose
 from stream_app.summaries.moments.form import campaigning, merits
 from stream_app.summaries.moments.groups import best_of_each, groups_of
-from stream_app.summaries.moments.surprise import steps_of, surprise
+from stream_app.summaries.moments.surprise import steps_of, surprise, usual_shares
 from stream_app.summaries.moments.voices import find_tellings
 from stream_app.summaries.moments.weights import Weights
 from stream_app.summaries.rising import TERMS
@@ -56,15 +54,17 @@ def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[
     bursts = bursts.take(bursts.topic != grid.volume_row)
     inside = heard.posts.term_offsets[np.searchsorted(heard.posts.time_us, frame.start_us)]
     anything_burst = len(bursts) > 0 or heard.candidates.worths[inside:].max(initial=0) >= BURSTING
-    for at, score in choose(heard.candidates, _rounds(heard, length), frame.model.idf, weights):
-        yield Pick(int(heard.places[at]), score, _burst_of(frame, heard, bursts, at) if anything_burst else None)
+    for at, score in choose(heard.candidates, _rounds(heard, length), weights):
+        yield Pick(
+            int(heard.places[at]), score, _burst_of(frame, heard, bursts, at) if anything_burst else None
+        )
 
 
 def _listen(frame: Frame, weights: Weights) -> _Heard:
     lead_in_us = frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
     stream = frame.event.posts.between(lead_in_us, frame.end_us)
     places = _places(stream, frame)
-    intervals = (Scale(MINUTE_US) if weights.x2 else frame.scale).intervals(stream.time_us)
+    intervals = frame.scale.intervals(stream.time_us)
     kinds = (places >= 0).astype(np.int64)
     if frame.pictures:  # one caption may come with different pictures
         pictures = frame.posts.picture_keys[frame.posts.picture_offsets[:-1]].view(np.int64)
@@ -72,7 +72,8 @@ def _listen(frame: Frame, weights: Weights) -> _Heard:
     tellings = find_tellings(stream, kinds, intervals, weights)
     posts, places = stream.take(tellings.posts), places[tellings.posts]
 
-    shares, boosts = _term_tables(frame.model, weights.name)
+    event_shares, boosts = _term_tables(frame.model, weights.name)
+    shares = usual_shares(posts.term_offsets, posts.terms, tellings.voices, event_shares)
     starts = steps_of(intervals[tellings.posts], tellings.voices)
     worths, sums, top_terms = surprise(
         posts.term_offsets, posts.terms, tellings.voices, starts, shares, boosts, weights.saturation
@@ -81,15 +82,17 @@ def _listen(frame: Frame, weights: Weights) -> _Heard:
     if frame.pictures:
         merit[places >= 0] *= _carriers(frame.posts)[places[places >= 0]] ** PICTURE_POPULARITY
     steps = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    candidates = Candidates(posts.term_offsets, posts.terms, worths, steps, merit)
+    scores = (weights.base + sums) * merit
+    standings = scores * (1 + tellings.reposts) ** weights.original
+    candidates = Candidates(posts.term_offsets, posts.terms, worths, steps, merit, standings)
     spam = campaigning(posts, tellings.stamped, tellings.reposts, weights)
-    return _Heard(posts, candidates, starts, places, (weights.base + sums) * merit, top_terms, spam)
+    return _Heard(posts, candidates, starts, places, standings, top_terms, spam)
 
 
 @lru_cache(maxsize=4)
 def _term_tables(model: Model, name_boost: float) -> tuple[Floats, Floats]:
     """Return each term's share of the event's posts, and the factor on its surprise."""
-    return np.exp(-model.idf), np.where(getattr(model, "names", np.zeros(model.term_space, bool)), np.float32(name_boost), np.float32(1))
+    return np.exp(-model.idf), np.where(model.names, np.float32(name_boost), np.float32(1))
 
 
 def _places(stream: Columns, frame: Frame) -> Ints:
@@ -124,7 +127,10 @@ def _rounds(heard: _Heard, length: int) -> Iterator[Ints]:
     scores, steps = heard.scores[at], heard.candidates.steps[at]
     size = max(SHORTLIST, 3 * length)
     if len(at) > 2 * size:
-        bests = [best_of_each(groups_of(key[at] + (steps << 32)), scores) for key in (heard.posts.topic, heard.top_terms)]
+        bests = [
+            best_of_each(groups_of(key[at] + (steps << 32)), scores)
+            for key in (heard.posts.topic, heard.top_terms)
+        ]
         shortlist = at[np.union1d(*(best[best_first(scores[best])[:size]] for best in bests))]
         yield shortlist
         left[shortlist] = False

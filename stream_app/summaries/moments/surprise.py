@@ -17,7 +17,7 @@ PRIOR_VOICES = 100
 MIN_EXPECTED = 0.6
 
 
-def steps_of(intervals: Ints, voices: Floats, x=0) -> Ints:
+def steps_of(intervals: Ints, voices: Floats) -> Ints:
     """Return where each step starts, and where the last ends. Quiet intervals merge into one step."""
     starts = np.flatnonzero(np.diff(intervals, prepend=-1))
     heard = np.concatenate([[0], np.cumsum(voices)])
@@ -30,6 +30,22 @@ def steps_of(intervals: Ints, voices: Floats, x=0) -> Ints:
 
 
 @kernel
+def usual_shares(offsets: Ints, terms: Ints, voices: Floats, event_shares: Floats) -> Floats:
+    """Return each term's share of the event's posts, or of these voices if that is less.
+
+    The first alone would make the terms of a repost storm look usual; the second, those of a short frame.
+    """
+    shares = np.zeros(len(event_shares), np.float32)
+    total = 0.0
+    for post in range(len(voices)):
+        total += voices[post]
+    for post in range(len(voices)):
+        for at in range(offsets[post], offsets[post + 1]):
+            shares[terms[at]] = min(shares[terms[at]] + voices[post] / total, event_shares[terms[at]])
+    return shares
+
+
+@kernel
 def surprise(
     offsets: Ints, terms: Ints, voices: Floats, steps: Ints, shares: Floats, boosts: Floats, saturation: float
 ) -> tuple[Floats, Floats, Ints]:
@@ -37,7 +53,11 @@ def surprise(
 
     worth = boost · s / (1 + s / saturation)
     """
-    worths, sums, tops = np.zeros(len(terms), np.float32), np.zeros(len(voices)), np.zeros(len(voices), np.int64)
+    worths, sums, tops = (
+        np.zeros(len(terms), np.float32),
+        np.zeros(len(voices)),
+        np.zeros(len(voices), np.int64),
+    )
     now, before = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
     known, known_in = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.int16)
     voices_now = voices_before = 0.0

@@ -12,6 +12,7 @@ from stream_app.summaries.moments.weights import Weights
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
 so neither a new word order nor a changed slot hides a template."""
+BOT_STAMPED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +42,26 @@ def find_tellings(posts: Columns, kinds: Ints, intervals: Ints, weights: Weights
     typed = np.bincount(texts)[texts[at]] - reposts
 
     offsets, phrases = _phrases(posts.term_offsets, posts.terms, at)
-    echo = posts.has(Trait.REPLY | Trait.QUOTE)[at]
     earlier, stamped = _reuse(offsets, number(phrases), typed * ~posts.has(Trait.QUOTE)[at], shout[at])
-    voices = np.where(shout[at], np.sqrt(typed), earlier**-weights.template) * np.where(echo, weights.echo, 1)
-    if weights.x1: voices *= 1 + weights.x1 * np.log1p(np.maximum(reposts, posts.reposts[at]))
+    voices = np.where(shout[at], np.sqrt(typed), earlier**-weights.template)
+    reposts = np.maximum(reposts, posts.reposts[at])
+    voices *= 1 + weights.endorsement * np.log1p(reposts)
     authors = posts.author_key[at].astype(np.int64)
     if authors.any():
+        stamped = _with_bots(stamped, authors, repost[at])
         turns = places(groups_of(authors << 28 | intervals[at]))
         voices *= np.where(authors > 0, turns.astype(np.float64) ** -weights.author, 1)
-    return Tellings(at, voices, np.maximum(reposts, posts.reposts[at]), stamped)
+    return Tellings(at, voices, reposts, stamped)
+
+
+def _with_bots(stamped: Floats, authors: Ints, repost: Mask) -> Floats:
+    """An author whose own posts are mostly stamped is a bot, and they all come from one template."""
+    author, own = groups_of(authors), (authors > 0) & ~repost
+    posts, templated = (
+        np.bincount(author, own)[author],
+        np.bincount(author, own & (stamped >= BOT_STAMPED))[author],
+    )
+    return np.where(own & (2 * templated > posts), np.maximum(stamped, posts), stamped)
 
 
 @kernel

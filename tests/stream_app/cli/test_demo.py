@@ -1,0 +1,20 @@
+import json
+
+from stream_app.demo import write_festival
+
+
+def test_the_demo_tells_its_planted_moments_and_writes_a_report(streamgrid, tmp_path):
+    for _ in range(2):  # the second run replaces the first
+        done = streamgrid("demo", "--seed", 3, "--format", "json", cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    told = {post["id"] for post in json.loads(done.stdout.splitlines()[0])["posts"]}
+    moments = write_festival(tmp_path, 3).moments
+    assert [len(moment.ids & told) for moment in moments] == [1] * 10
+    assert (tmp_path / "streamgrid-demo/report.html").stat().st_size < 5_000_000
+
+
+def test_the_demo_leaves_a_foreign_folder_alone(streamgrid, tmp_path):
+    (tmp_path / "posts.jsonl").write_text("mine")
+    done = streamgrid("demo", "--out", tmp_path)
+    assert done.returncode == 1 and "no StreamGrid demo" in done.stderr
+    assert (tmp_path / "posts.jsonl").read_text() == "mine"
