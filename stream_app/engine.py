@@ -65,7 +65,11 @@ class Engine:
                 return self._thumbnail(request)
             bounds = frame_bounds(request, self._event.default_frame, zone)
             start_us, end_us = bounds or (0, 0)
-            scale = choose_scale(request.scale, end_us - start_us, zone)
+            first_us, last_us = self._event.default_frame or (0, 0)
+            filled_us = min(end_us, last_us) - max(start_us, first_us)
+            # Empty time around the event must not coarsen an answer, but a grid has to show it.
+            length_us = filled_us if filled_us > 0 and request.kind != "grid" else end_us - start_us
+            scale = choose_scale(request.scale, length_us, zone)
             start, end = map(show.time, bounds) if bounds else (None, None)
             head = {"request_id": request.request_id, "start": start, "end": end, "tz": zone.key}
             frame = self._frame(start_us, end_us, scale, request.topic)

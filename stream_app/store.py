@@ -60,7 +60,8 @@ def append_rows(folder: Path, first: int, rows: Iterable[Row]) -> int:
         database = Rdict(os.fspath(folder / _ROWS), _options(create=first == 0))
     try:
         unlogged = WriteOptions()
-        unlogged.disable_wal = True  # the flush below makes them durable
+        # The flush below makes them durable. The stub takes this property for a method.
+        unlogged.disable_wal = True  # type: ignore[method-assign, assignment]
         for row in rows:
             with _rocksdb(folder):
                 database.put(_BODIES + _key(first), row.bodies, unlogged)

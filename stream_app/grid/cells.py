@@ -86,7 +86,8 @@ class Grid:
         walks = np.searchsorted(
             self._keys, np.stack([rows << _SHIFT, changed[firsts], (rows + 1) << _SHIFT], 1)
         )
-        detect(self._keys & _INTERVAL, self._counts, self._states, walks, *opening, *self._detector)
+        tau, min_posts, guarded = self._detector
+        detect(self._keys & _INTERVAL, self._counts, self._states, walks, *opening, tau, min_posts, guarded)
         self._read_bursts()
 
     def cells(self, low: int, high: int) -> Cells:

@@ -59,7 +59,8 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     [7, 8, 2, 3, 4]
     """
     ends = np.cumsum(lengths, dtype=np.int64)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+    shifts: Ints = np.repeat(starts - ends + lengths, lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def _offsets(lengths: Ints) -> Ints:
@@ -136,7 +137,7 @@ class Columns:
 
     def has(self, traits: Trait) -> Mask:
         """Tell which posts have any of these traits."""
-        return np.not_equal(self.traits & int(traits), 0)
+        return (self.traits & int(traits)).astype(np.bool_)
 
     def slice(self, low: int, high: int) -> Self:
         if low == 0 and high == len(self):

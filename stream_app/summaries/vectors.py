@@ -23,7 +23,7 @@ class Vectors:
     @classmethod
     def of(cls, posts: Columns, model: Model) -> Self:
         owners = np.repeat(np.arange(len(posts)), posts.term_count)
-        values = posts.term_counts * content_idf(model)[posts.terms].astype(np.float64)
+        values = content_idf(model)[posts.terms] * posts.term_counts.astype(np.float64)
         lengths = np.sqrt(np.bincount(owners, values**2, len(posts)))
         values /= np.maximum(lengths, 1e-12)[owners]
         return cls(posts.term_offsets, owners, posts.terms, values, model.term_space)

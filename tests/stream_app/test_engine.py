@@ -138,7 +138,8 @@ def test_a_bad_request_names_its_cause(whole, fields, cause):
 
 @pytest.mark.parametrize("tz", ["UTC", "Pacific/Kiritimati"])
 def test_a_frame_may_reach_past_all_time(whole, posts, tz):
-    assert whole.ask(**{"from": "0001-01-01", "to": "9999-12-31", "tz": tz}).posts_in_frame == len(posts)
+    summary = whole.ask(**{"from": "0001-01-01", "to": "9999-12-31", "tz": tz})
+    assert (summary.posts_in_frame, summary.posts) == (len(posts), whole.ask(tz=tz).posts)
 
 
 def test_terms_that_the_model_never_saw_can_burst(model, posts, tmp_path):

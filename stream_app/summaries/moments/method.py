@@ -106,13 +106,13 @@ def _places(stream: Columns, frame: Frame) -> Ints:
     return places
 
 
-def _carriers(posts: Columns) -> Floats:
+def _carriers(posts: Columns) -> Ints:
     """Return for each post the posts and reposts, in all, of its first picture."""
     pictures = groups_of(posts.picture_keys)
     reposts = np.repeat(np.maximum(posts.reposts, 0), posts.picture_count)
     texts = groups_of(posts.picture_keys + np.repeat(posts.copy_key, posts.picture_count))
     counted = best_of_each(texts, reposts.astype(np.float64))  # a repost repeats its original's count
-    totals: Floats = np.bincount(pictures) + np.bincount(pictures[counted], reposts[counted])
+    totals: Ints = np.bincount(pictures) + np.bincount(pictures[counted], reposts[counted])
     return totals[pictures[posts.picture_offsets[:-1]]]
 
 

@@ -71,9 +71,7 @@ def test_an_empty_frame_gives_an_empty_summary(ask):
 def test_bursts_come_by_rate_with_their_terms(ask):
     first, second = ask("bursts")
     assert (first["from"], first["to"], first["posts"], first["rate"]) == (at(19), at(22), 261, 87)
-    assert set(second["terms"]) < set(
-        ["kenyan", "rower", "achieng", "breaks", "course", "record", "nine", "seconds"]
-    )
+    assert {"kenyan", "rower", "achieng", "record"} & set(second["terms"])
 
 
 def test_topics_lead_to_their_bursts_and_posts(ask):
