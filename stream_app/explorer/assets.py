@@ -1,7 +1,5 @@
 """The files that the page and the report are made of."""
 
-import base64
-import hashlib
 from functools import cache
 from importlib import resources
 
@@ -15,8 +13,3 @@ def assets() -> dict[str, str]:
 
     folder = resources.files("stream_app.explorer") / "static"
     return {file.name: file.read_text("utf-8") for file in folder.iterdir()} | {CHARTS: get_plotlyjs()}
-
-
-def hash_source(inline: str) -> str:
-    """Return what lets one inline script or style, and no other, past a Content-Security-Policy."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"

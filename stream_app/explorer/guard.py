@@ -5,14 +5,12 @@ from collections.abc import Iterable
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from stream_app.explorer.assets import hash_source
-
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
-    f"style-src 'self' {hash_source('')}",  # plotly adds an empty style sheet and fills it rule by rule
+    "style-src 'self' 'unsafe-inline'",  # plotly styles its drawings inline; no style can load anything
     "img-src 'self' data: blob:",
     "connect-src 'self'",
     "base-uri 'none'",

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hashlib
 import html
 import json
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Unpack
 import msgspec
 
 from offline.folders import write_atomically
-from stream_app.explorer.assets import CHARTS, assets, hash_source
+from stream_app.explorer.assets import CHARTS, assets
 from stream_app.explorer.contents import Contents, gather
 from stream_app.protocol import Method
 from stream_app.source import Framing, Source
@@ -40,8 +41,8 @@ def _page(contents: Contents) -> str:
     style = "\n".join(files[name] for name in _STYLES)
     modules = json.dumps({"imports": _modules(files)})
     policy = (
-        f"default-src 'none'; script-src {hash_source(modules)} {hash_source(_START)} data: blob:; "
-        f"style-src {hash_source(style)} {hash_source('')}; img-src data: blob:; "
+        f"default-src 'none'; script-src {_allowed(modules)} {_allowed(_START)} data: blob:; "
+        "style-src 'unsafe-inline'; img-src data: blob:; "
         "base-uri 'none'; form-action 'none'"
     )
     return Template(files["report.html"]).substitute(
@@ -65,6 +66,11 @@ def _modules(files: dict[str, str]) -> dict[str, str]:
         for name, text in sorted(files.items())
         if name.endswith(".js") and name != CHARTS
     }
+
+
+def _allowed(script: str) -> str:
+    """Return what lets this inline script, and no other, past the Content-Security-Policy."""
+    return f"'sha256-{_base64(hashlib.sha256(script.encode()).digest())}'"
 
 
 def _base64(data: bytes) -> str:

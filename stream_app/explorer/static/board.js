@@ -5,10 +5,12 @@ import { byId, el, fill } from "./dom.js";
 import { numbered } from "./flags.js";
 import { HeatMap } from "./heatmap.js";
 import { Part } from "./part.js";
+import { busyFrame } from "./story.js";
 import { Timeline } from "./timeline.js";
 import { TopicCard } from "./topic.js";
 
 const BURSTS = 8;
+const BUSY_SHARE = 0.95;
 const SCALES = ["1m", "5m", "15m", "1h", "6h", "1d"];
 
 export class Board {
@@ -111,6 +113,9 @@ export class Board {
     const { clock, search, all_rows: allRows } = this.view;
     this.grid = grid;
     fill(byId("timeline-title"), `Posts per ${scaleName(grid.scale)}`);
+    const busy = !this.view.zoom && busyFrame(grid, BUSY_SHARE);
+    const offer = busy && `Zoom to ${clock.frame(busy, { year: false })}, which holds ${BUSY_SHARE * 100}% of the posts`;
+    Object.assign(fill(byId("busy"), offer), { hidden: !busy, onclick: () => this.zoomTo(busy) });
     this.timeline.draw({ grid, counts: grid.volume, bursts: numbered(bursts), clock });
     this.heatMap.draw({ grid, clock, search, allRows });
   }

@@ -3,6 +3,7 @@
 import { scaleName } from "./clock.js";
 import { LANES, placeFlags } from "./flags.js";
 import { label, textWidth } from "./plot.js";
+import { shade, stops } from "./theme.js";
 
 export const ROW_HEIGHT = 19;
 export const LANE_HEIGHT = 19;
@@ -23,6 +24,7 @@ function timeAxis(grid, clock, plotWidth, { colours, forPaper }) {
     tickvals: ticks.map((tick) => tick.at),
     ticktext: ticks.map((tick) => tick.text),
     tickangle: 0,
+    showgrid: true,
     gridcolor: colours.rule,
     zeroline: false,
     title: { text: forPaper ? label(`${clock.frame(extent(grid))} (${clock.zone})`) : "" },
@@ -42,7 +44,7 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
   const margin = {
     ...(forPaper ? { l: 70, r: 24 } : small ? { l: 40, r: 18 } : sides(look)),
     t: (bursts.length ? LANES * LANE_HEIGHT : 0) + (forPaper && caption ? 44 : 8),
-    b: forPaper ? 56 : AXIS_HEIGHT,
+    b: forPaper ? 64 : AXIS_HEIGHT,
   };
   const [plotWidth, plotHeight] = [width - margin.l - margin.r, forPaper ? 240 : small ? 80 : 130];
   const top = Math.max(1, ...counts) * 1.04;
@@ -96,7 +98,7 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
         borderpad: 3,
         showarrow: false,
         font: { color: colours.ink },
-        text: `<b>${number}</b> ${label(text)}`,
+        text: `<span style="color:${colours.burst}"><b>${number}</b></span> ${label(text)}`,
       })),
     },
   };
@@ -106,9 +108,8 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
 export function heatFigure({ grid, rows, clock }, look) {
   const { width, colours, forPaper } = look;
   const { edges_ms: edges } = grid;
-  const margin = { ...sides(look), t: forPaper ? 12 : 0, b: forPaper ? 56 : 0 };
+  const margin = { ...sides(look), t: forPaper ? 12 : 0, b: forPaper ? 64 : 0 };
   const cells = rows.flatMap((row, y) => row.active.map(([at, significance]) => ({ y, at, significance })));
-  const scaleOf = (ramp) => ramp.map((colour, at) => [at / (ramp.length - 1), colour]);
   const shares = ({ counts }) => {
     const most = Math.max(5, ...counts);
     return counts.map((count) => Math.sqrt(count / most));
@@ -118,7 +119,7 @@ export function heatFigure({ grid, rows, clock }, look) {
     return label(fitting.join(" "));
   };
 
-  const quiet = { type: "heatmap", x: edges, z: rows.map(shares), zmin: 0, zmax: 1, showscale: false };
+  const quiet = { type: "heatmap", x: edges, z: rows.map(shares), zmin: 0, zmax: 1, ygap: 3, showscale: false };
   const active = {
     type: "bar",
     orientation: "h",
@@ -126,29 +127,27 @@ export function heatFigure({ grid, rows, clock }, look) {
     base: cells.map(({ at }) => edges[at]),
     x: cells.map(({ at }) => edges[at + 1] - edges[at]),
     width: 0.84,
-    marker: {
-      color: cells.map(({ significance }) => significance),
-      ...{ colorscale: scaleOf(colours.ramp), cmin: 0, cmax: 1, line: { width: 0 } },
-      showscale: forPaper,
-      colorbar: {
-        title: { text: "Significance", side: "right" },
-        ...{ thickness: 10, outlinewidth: 0, lenmode: "pixels", len: 160, y: 1, yanchor: "top" },
-      },
-    },
+    marker: { color: cells.map(({ significance }) => shade(colours.ramp, significance)), line: { width: 0 } },
   };
+  const colorbar = {
+    title: { text: "Significance", side: "right" },
+    ...{ thickness: 10, outlinewidth: 0, lenmode: "pixels", len: 160, y: 1, yanchor: "top" },
+  };
+  const legend = { ...quiet, z: [[0]], opacity: 0, showscale: true, colorscale: stops(colours.ramp), colorbar };
   return {
-    data: [{ ...quiet, colorscale: scaleOf(colours.quiet) }, active],
+    data: [{ ...quiet, colorscale: stops(colours.quiet) }, active, ...(forPaper ? [legend] : [])],
     layout: {
       height: margin.t + Math.max(rows.length, forPaper ? 8 : 1) * ROW_HEIGHT + margin.b,
       margin,
       barmode: "overlay",
-      xaxis: { ...timeAxis(grid, clock, width - margin.l - margin.r, look), showticklabels: forPaper, showgrid: true },
+      xaxis: { ...timeAxis(grid, clock, width - margin.l - margin.r, look), showticklabels: forPaper, ticks: "" },
       yaxis: {
         range: [rows.length - 0.5, -0.5],
         showticklabels: forPaper,
         tickvals: forPaper ? [...rows.keys()] : [],
         ticktext: forPaper ? rows.map(name) : [],
         ticklabelstandoff: 6,
+        ticks: "",
         tickfont: { color: colours.ink },
         showgrid: false,
         zeroline: false,
@@ -171,7 +170,7 @@ export function curveFigure({ curve, topics }, { colours }) {
     `yaxis${at ? at + 1 : ""}`,
     {
       domain: [top(at) - 0.26, top(at)],
-      rangemode: measure === "perplexity" ? "normal" : "nonnegative",
+      range: measure === "empty" ? [0, Math.max(0.1, ...trials.map((trial) => trial.empty))] : undefined,
       ...{ tickformat, nticks: 4, gridcolor: colours.rule, zeroline: false },
     },
   ]);
@@ -193,7 +192,7 @@ export function curveFigure({ curve, topics }, { colours }) {
     layout: {
       height: 320,
       margin: { l: 52, r: 12, t: 22, b: 44 },
-      xaxis: { type: "log", tickvals: x, anchor: "y3", showgrid: false, title: { text: "Number of topics, K" } },
+      xaxis: { type: "log", tickvals: x, ticklabelstandoff: 6, anchor: "y3", showgrid: false, title: { text: "Number of topics, K", font: { size: 12 } } },
       ...Object.fromEntries(axes),
       annotations: measures.map(([, text], at) => ({
         text,

@@ -5,7 +5,7 @@ import { heatFigure, ROW_HEIGHT } from "./figures.js";
 import { Plot } from "./plot.js";
 import { matches, storyRows } from "./story.js";
 import { Surface } from "./surface.js";
-import { palette } from "./theme.js";
+import { palette, stops } from "./theme.js";
 
 const usualRows = () => (innerWidth < 700 ? 14 : 24);
 
@@ -65,7 +65,8 @@ export class HeatMap {
   fit({ layout }) {
     this.surface.fit(layout, this.grid.edges_ms, this.rows.length);
     this.names.style.width = `${layout.margin.l}px`;
-    this.ramp.style.background = `linear-gradient(to right, ${palette().ramp})`;
+    const gradient = stops(palette().ramp).map(([share, colour]) => `${colour} ${share * 100}%`);
+    this.ramp.style.background = `linear-gradient(to right, ${gradient})`;
   }
 
   describe(cell) {

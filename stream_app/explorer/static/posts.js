@@ -22,7 +22,8 @@ function link(address, text) {
 
 function words({ text }) {
   const parts = text.replace(/[\u202a-\u202e\u2066-\u2069]/g, "").split(/(https?:\/\/[^\s<>"]*[\w/])/i);
-  return el("p.words", { dir: "auto" }, parts.map((part, at) => (at % 2 && link(part, part)) || part));
+  const isWhole = (at) => at % 2 && !parts[at + 1].startsWith("…"); // a repost may cut an address short
+  return el("p.words", { dir: "auto" }, parts.map((part, at) => (isWhole(at) && link(part, part)) || part));
 }
 
 function when(post, clock, frame) {

@@ -28,7 +28,7 @@ function showPosts() {
       { id: `burst-${burst.number}`, tabIndex: -1 },
       el("h3", {}, el("b", {}, String(burst.number)), el("bdi", {}, burst.terms.join(" "))),
       el("p.hint", {}, `${clock.frame(burst.frame)} · ${counted(burst.posts, "post")}`),
-      list(burst.summary),
+      list({ ...burst.summary, posts: burst.summary.posts.toSorted((a, b) => a.rank - b.rank) }),
     );
   const size = `${summary.posts.length} of ${counted(summary.posts_in_frame, "post")}`;
   fill(byId("count"), `${clock.frame(frameOf(summary))} · ${size}, chosen by the method “${summary.method}”`);

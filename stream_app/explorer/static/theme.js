@@ -11,7 +11,7 @@ export const LIGHT = {
   volumeFill: "#dde1e9",
   burst: "#b8480f",
   burstFill: "#f6b678",
-  quiet: ["rgba(110,122,145,0)", "rgba(110,122,145,0.34)"],
+  quiet: ["rgba(110,122,145,0)", "rgba(110,122,145,0.3)"],
   ramp: ["#f8c15c", "#ee7f3b", "#c8435a", "#84286f", "#35134f"],
 };
 
@@ -33,6 +33,19 @@ const system = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
 
 export const palette = () => (isDark() ? DARK : LIGHT);
+
+/** A ramp as [share, colour] pairs. Most significances are small, so the colours change fastest there. */
+export const stops = (ramp) => ramp.map((colour, at) => [(at / (ramp.length - 1)) ** 2, colour]);
+
+/** The colour at `share`, from 0 to 1, between a ramp's stops. */
+export function shade(ramp, share) {
+  const scale = stops(ramp);
+  const next = Math.max(1, scale.findIndex(([stop]) => stop >= share));
+  const [[from, low], [to, high]] = scale.slice(next - 1);
+  const channel = (colour, at) => parseInt(colour.slice(at, at + 2), 16);
+  const mixed = (at) => channel(low, at) + ((channel(high, at) - channel(low, at)) * (share - from)) / (to - from);
+  return `rgb(${[1, 3, 5].map((at) => Math.round(mixed(at)))})`;
+}
 
 export function onThemeChange(redraw) {
   system.addEventListener("change", redraw);
