@@ -125,12 +125,6 @@ class Columns:
         minutes, counts = np.unique(self.time_us // MINUTE_US, return_counts=True)
         return minutes * MINUTE_US, counts
 
-    def terms_of(self, post: int) -> Ints:
-        return self.terms[self.term_offsets[post] : self.term_offsets[post + 1]]
-
-    def pictures_of(self, post: int) -> Ints:
-        return self.picture_keys[self.picture_offsets[post] : self.picture_offsets[post + 1]]
-
     def holders(self, term: int) -> Ints:
         """Return the posts that have a term."""
         return np.searchsorted(self.term_offsets, np.flatnonzero(self.terms == term), "right") - 1

@@ -40,9 +40,13 @@ def choose(candidates: Candidates, rounds: Iterator[Ints], weights: Weights) -> 
     taken: list[int] = []
     for entrants in rounds:
         pool = np.concatenate([np.array(taken, np.int64), entrants])
-        sizes = candidates.offsets[pool + 1] - candidates.offsets[pool]
-        entries = spans(candidates.offsets[pool], sizes)
-        offsets, terms = np.append(0, np.cumsum(sizes)), groups_of(candidates.terms[entries])
+        starts = candidates.offsets[pool].astype(np.int64)
+        sizes = candidates.offsets[pool + 1] - starts
+        entries = spans(starts, sizes)
+        offsets, terms = (
+            np.append(0, np.cumsum(sizes)).astype(np.uint32),
+            groups_of(candidates.terms[entries]),
+        )
         worths, steps = candidates.worths[entries], candidates.steps[pool]
         unspent, merits, standings = worths.copy(), candidates.merits[pool], candidates.standings[pool]
         bases = np.full(len(pool), weights.base)
@@ -127,7 +131,7 @@ def _spend(
             for at in range(offsets[post], offsets[post + 1]):
                 uses[terms[at]] += 1
                 retellings[terms[at]] += min(spread * shared_worth / worth, 1.0)
-        either = offsets[pick + 1] - offsets[pick] + offsets[post + 1] - offsets[post] - shared
+        either = float(offsets[pick + 1] - offsets[pick] + offsets[post + 1] - offsets[post]) - shared
         repeats = shared >= REPEAT_JACCARD * either
         merits[post] *= 0.0 if repeats else 1 - overlap * nearness[post] * shared_worth / worth
     for post in range(len(merits)):

@@ -4,6 +4,7 @@ import numpy as np
 
 from offline.compiled import Floats, Ints, Mask, kernel
 from stream_app.grid.columns import Columns, Trait
+from stream_app.summaries.moments.voices import Tellings
 from stream_app.summaries.moments.weights import Weights
 
 EVIDENCE = {
@@ -26,38 +27,42 @@ CAMPAIGN_POSTS = 20
 
 _BY_TRAITS = sum(
     (evidence * (np.arange(1 << len(Trait)) & trait > 0) for trait, evidence in EVIDENCE.items()), np.zeros(1)
-)
+).astype(np.float32)
 
 
-def merits(posts: Columns, reposts: Ints, stamped: Floats, shares: Floats, weights: Weights) -> Floats:
-    """Return the factor that each post's score gets for everything but surprise."""
+def merits(posts: Columns, tellings: Tellings, shares: Floats, weights: Weights) -> Floats:
+    """Return the factor that each telling's score gets for everything but surprise."""
+    traits, terms = posts.traits[tellings.posts], posts.term_count[tellings.posts].astype(np.float32)
     form = (
-        _BY_TRAITS[posts.traits]
-        + TAG_EVIDENCE * np.maximum(posts.tags.astype(np.int32) - USUAL_TAGS, 0)
-        + MISSING_TERM_EVIDENCE * np.maximum(ENOUGH_TERMS - posts.term_count, 0)
+        _BY_TRAITS[traits]
+        + TAG_EVIDENCE * np.maximum(posts.tags[tellings.posts].astype(np.float32) - USUAL_TAGS, 0)
+        + MISSING_TERM_EVIDENCE * np.maximum(ENOUGH_TERMS - terms, 0)
     )
-    campaign = np.log(np.maximum(stamped / USUAL_STAMPED, 1)) * np.where(posts.has(Trait.LINK), 1, 0.5)
+    campaign = np.log(np.maximum(tellings.stamped / USUAL_STAMPED, 1), dtype=np.float32)
+    campaign /= 1 + (traits & Trait.LINK.value == 0)
     merit: Floats = np.exp(
         weights.form * form
-        - weights.length * np.log(np.maximum(posts.term_count, 1))
-        + weights.core * np.log(0.02 + _root_shares(posts.term_offsets, posts.terms, shares))
-        + weights.popularity * np.log1p(reposts)
+        - weights.length * np.log(np.maximum(terms, 1))
+        + weights.core * np.log(0.02 + _sums(tellings.offsets, tellings.terms, np.sqrt(shares)))
+        + weights.popularity * np.log(1 + tellings.reposts, dtype=np.float32)
         - weights.campaign * campaign
     )
-    return merit
+    return merit.astype(np.float64)
 
 
-def campaigning(posts: Columns, stamped: Floats, reposts: Ints, weights: Weights) -> Mask:
-    """Tell which posts push a link from a much used template, or beg to be spread and were."""
-    pushed = posts.has(Trait.LINK) & (stamped >= CAMPAIGN_POSTS)
-    begged = posts.has(Trait.PLEA) & (stamped + reposts >= CAMPAIGN_POSTS)
-    return (pushed | begged) & (weights.campaign > 0)
+def campaigning(posts: Columns, tellings: Tellings) -> Mask:
+    """Tell which tellings push a link from a much used template, or beg to be spread and were."""
+    pushed = posts.has(Trait.LINK)[tellings.posts] & (tellings.stamped >= CAMPAIGN_POSTS)
+    begged = posts.has(Trait.PLEA)[tellings.posts] & (tellings.stamped + tellings.reposts >= CAMPAIGN_POSTS)
+    return pushed | begged
 
 
 @kernel
-def _root_shares(offsets: Ints, terms: Ints, shares: Floats) -> Floats:
-    sums = np.zeros(len(offsets) - 1)
+def _sums(offsets: Ints, terms: Ints, by_term: Floats) -> Floats:
+    sums = np.empty(len(offsets) - 1, np.float32)
     for post in range(len(sums)):
+        total = 0.0
         for at in range(offsets[post], offsets[post + 1]):
-            sums[post] += np.sqrt(shares[terms[at]])
+            total += by_term[terms[at]]
+        sums[post] = total
     return sums

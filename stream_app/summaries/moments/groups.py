@@ -6,13 +6,12 @@ from offline.compiled import Floats, Ints, kernel
 
 
 @kernel
-def number(keys: Ints) -> Ints:
-    """Number the distinct 64-bit keys from 0, in order of first appearance."""
+def _number(keys: Ints) -> Ints:
     bits = 1
     while 1 << bits < 2 * len(keys):
         bits += 1
-    holders = np.zeros(1 << bits, np.int32)  # one more than the index of the first key in each slot
-    numbers = np.empty(len(keys), np.int32)
+    holders = np.zeros(1 << bits, np.uint32)  # one more than the index of the first key in each slot
+    numbers = np.empty(len(keys), np.uint32)
     distinct = 0
     for at in range(len(keys)):
         slot = np.int64(np.uint64(keys[at]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
@@ -52,4 +51,5 @@ def best_of_each(groups: Ints, scores: Floats) -> Ints:
 
 
 def groups_of(keys: Ints) -> Ints:
-    return number(keys.astype(np.int64, copy=False))
+    """Number the distinct 64-bit keys from 0, in order of first appearance."""
+    return _number(keys.astype(np.int64, copy=False))

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from offline.compiled import Floats, Ints, Mask
-from offline.model import Model
+from offline.compiled import Ints, Mask
 from stream_app.grid.cells import Bursts
 from stream_app.grid.columns import Columns
 from stream_app.summaries.frame import BurstSpan, Frame, Pick
@@ -15,7 +13,7 @@ from stream_app.summaries.moments.choice import Candidates, choose
 from stream_app.summaries.moments.form import campaigning, merits
 from stream_app.summaries.moments.groups import best_of_each, groups_of
 from stream_app.summaries.moments.surprise import steps_of, surprise, usual_shares
-from stream_app.summaries.moments.voices import find_tellings
+from stream_app.summaries.moments.voices import Tellings, find_tellings
 from stream_app.summaries.moments.weights import Weights
 from stream_app.summaries.rising import TERMS
 from stream_app.summaries.vectors import best_first
@@ -35,14 +33,14 @@ _DEFAULT = Weights()
 
 @dataclass(frozen=True, slots=True)
 class _Heard:
-    """The distinct texts of a frame and its lead-in. The last four arrays run beside `posts`."""
+    """The posts of a frame and its lead-in, and their tellings, beside which the last three arrays run."""
 
-    posts: Columns
+    stream: Columns
+    tellings: Tellings
     candidates: Candidates
     step_starts: Ints
     places: Ints
     """The index among the frame's posts, or -1 for a text that may not be picked."""
-    scores: Floats
     top_terms: Ints
     spam: Mask
 
@@ -52,7 +50,7 @@ def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[
     grid = frame.event.at(frame.scale)
     bursts = grid.bursts(*frame.intervals)
     bursts = bursts.take(bursts.topic != grid.volume_row)
-    inside = heard.posts.term_offsets[np.searchsorted(heard.posts.time_us, frame.start_us)]
+    inside = heard.tellings.offsets[np.argmax(heard.places >= 0)]
     anything_burst = len(bursts) > 0 or heard.candidates.worths[inside:].max(initial=0) >= BURSTING
     for at, score in choose(heard.candidates, _rounds(heard, length), weights):
         yield Pick(
@@ -61,38 +59,29 @@ def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[
 
 
 def _listen(frame: Frame, weights: Weights) -> _Heard:
-    lead_in_us = frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
+    model, lead_in_us = frame.model, frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
     stream = frame.event.posts.between(lead_in_us, frame.end_us)
-    places = _places(stream, frame)
-    intervals = frame.scale.intervals(stream.time_us)
+    places, intervals = _places(stream, frame), frame.scale.intervals(stream.time_us)
     kinds = (places >= 0).astype(np.int64)
     if frame.pictures:  # one caption may come with different pictures
-        pictures = frame.posts.picture_keys[frame.posts.picture_offsets[:-1]].view(np.int64)
-        kinds[places >= 0] = pictures
-    tellings = find_tellings(stream, kinds, intervals, weights)
-    posts, places = stream.take(tellings.posts), places[tellings.posts]
+        kinds[places >= 0] = frame.posts.picture_keys[frame.posts.picture_offsets[:-1]].view(np.int64)
+    tellings = find_tellings(stream, kinds, intervals, model.term_space, weights)
+    places = places[tellings.posts]
 
-    event_shares, boosts = _term_tables(frame.model, weights.name)
-    shares = usual_shares(posts.term_offsets, posts.terms, tellings.voices, event_shares)
+    spoken = (tellings.offsets, tellings.terms, tellings.voices)
+    shares = usual_shares(*spoken, np.exp(-model.idf[tellings.vocabulary]))
+    boosts = np.where(model.names[tellings.vocabulary], weights.name, 1.0)
     starts = steps_of(intervals[tellings.posts], tellings.voices)
-    worths, sums, top_terms = surprise(
-        posts.term_offsets, posts.terms, tellings.voices, starts, shares, boosts, weights.saturation
-    )
-    merit = merits(posts, tellings.reposts, tellings.stamped, shares, weights)
+    worths, sums, top_terms = surprise(*spoken, starts, shares, boosts, weights.saturation)
+
+    merit = merits(stream, tellings, shares, weights)
     if frame.pictures:
         merit[places >= 0] *= _carriers(frame.posts)[places[places >= 0]] ** PICTURE_POPULARITY
     steps = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    scores = (weights.base + sums) * merit
-    standings = scores * (1 + tellings.reposts) ** weights.original
-    candidates = Candidates(posts.term_offsets, posts.terms, worths, steps, merit, standings)
-    spam = campaigning(posts, tellings.stamped, tellings.reposts, weights)
-    return _Heard(posts, candidates, starts, places, standings, top_terms, spam)
-
-
-@lru_cache(maxsize=4)
-def _term_tables(model: Model, name_boost: float) -> tuple[Floats, Floats]:
-    """Return each term's share of the event's posts, and the factor on its surprise."""
-    return np.exp(-model.idf), np.where(model.names, np.float32(name_boost), np.float32(1))
+    standings = (weights.base + sums) * merit * (1 + tellings.reposts).astype(np.float32) ** weights.original
+    candidates = Candidates(tellings.offsets, tellings.terms, worths, steps, merit, standings)
+    spam = campaigning(stream, tellings) & (weights.campaign > 0)
+    return _Heard(stream, tellings, candidates, starts, places, top_terms, spam)
 
 
 def _places(stream: Columns, frame: Frame) -> Ints:
@@ -123,42 +112,37 @@ def _rounds(heard: _Heard, length: int) -> Iterator[Ints]:
     """
     left = (heard.places >= 0) & ~heard.spam
     left = left if left.any() else heard.places >= 0
-    at = np.flatnonzero(left)
-    scores, steps = heard.scores[at], heard.candidates.steps[at]
-    size = max(SHORTLIST, 3 * length)
+    at, standings, size = np.flatnonzero(left), heard.candidates.standings, max(SHORTLIST, 3 * length)
     if len(at) > 2 * size:
-        bests = [
-            best_of_each(groups_of(key[at] + (steps << 32)), scores)
-            for key in (heard.posts.topic, heard.top_terms)
-        ]
-        shortlist = at[np.union1d(*(best[best_first(scores[best])[:size]] for best in bests))]
-        yield shortlist
-        left[shortlist] = False
-        at = np.flatnonzero(left)
-    at = at[best_first(heard.scores[at])]
+        shortlist = np.zeros(len(left), bool)
+        for key in (heard.stream.topic[heard.tellings.posts], heard.top_terms):
+            best = at[best_of_each(groups_of(key[at] + (heard.candidates.steps[at] << 32)), standings[at])]
+            bar = np.partition(standings[best], -size)[-size] if len(best) > size else 0
+            shortlist[best[standings[best] >= bar]] = True
+        yield np.flatnonzero(shortlist)
+        at = np.flatnonzero(left & ~shortlist)
+    at = at[best_first(standings[at])]
     yield from (np.sort(at[low : low + LATER_ROUND]) for low in range(0, len(at), LATER_ROUND))
 
 
 def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan | None:
     """Return the burst of the post's topic that holds it; failing that, the rise of its top term."""
-    posts, scale = heard.posts, frame.scale
-    worths = heard.candidates.worths[posts.term_offsets[at] : posts.term_offsets[at + 1]]
+    stream, tellings, scale = heard.stream, heard.tellings, frame.scale
+    own = slice(tellings.offsets[at], tellings.offsets[at + 1])
+    worths = heard.candidates.worths[own]
     order = best_first(worths)[:TERMS]
-    terms = posts.terms_of(at)[order[worths[order] >= RISEN]].tolist()
-    topic, interval = int(posts.topic[at]), scale.interval(int(posts.time_us[at]))
-    own = np.flatnonzero((bursts.topic == topic) & (bursts.start <= interval) & (interval < bursts.end))
-    if len(own):
-        start_us, end_us = scale.start_us(bursts.start[own[0]]), scale.start_us(bursts.end[own[0]])
-        return BurstSpan(start_us, end_us, int(bursts.posts[own[0]]), topic, terms or None)
+    terms = tellings.vocabulary[tellings.terms[own][order[worths[order] >= RISEN]]].tolist()
+    post = tellings.posts[at]
+    topic, interval = int(stream.topic[post]), scale.interval(int(stream.time_us[post]))
+    for burst in range(*np.searchsorted(bursts.topic, [topic, topic + 1])):
+        if bursts.start[burst] <= interval < bursts.end[burst]:
+            start_us, end_us = scale.start_us(bursts.start[burst]), scale.start_us(bursts.end[burst])
+            return BurstSpan(start_us, end_us, int(bursts.posts[burst]), topic, terms or None)
     if not terms:
         return None
-    step = heard.candidates.steps[at]
-    low, high = heard.step_starts[step], heard.step_starts[min(step + 2, len(heard.step_starts) - 1)]
-    first_us, last_us = _uses_us(posts.slice(low, high), terms[0])[[0, -1]].tolist()
-    start_us, end_us = scale.start_us(scale.interval(first_us)), scale.start_us(scale.interval(last_us) + 1)
+    step, starts = heard.candidates.steps[at], heard.step_starts
+    users = tellings.holders(heard.top_terms[at], starts[step], starts[min(step + 2, len(starts) - 1)])
+    first_us, last_us = stream.time_us[tellings.posts[users[[0, -1]]]].tolist()
+    start_us, end_us = map(scale.start_us, scale.covering(first_us, last_us + 1))
     size = np.count_nonzero(frame.event.posts.between(start_us, end_us).terms == terms[0])
     return BurstSpan(start_us, end_us, int(size), None, terms)
-
-
-def _uses_us(posts: Columns, term: int) -> Ints:
-    return posts.time_us[posts.holders(term)]

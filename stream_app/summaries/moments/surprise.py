@@ -35,13 +35,14 @@ def usual_shares(offsets: Ints, terms: Ints, voices: Floats, event_shares: Float
 
     The first alone would make the terms of a repost storm look usual; the second, those of a short frame.
     """
-    shares = np.zeros(len(event_shares), np.float32)
+    shares = np.zeros(len(event_shares))
     total = 0.0
     for post in range(len(voices)):
         total += voices[post]
-    for post in range(len(voices)):
         for at in range(offsets[post], offsets[post + 1]):
-            shares[terms[at]] = min(shares[terms[at]] + voices[post] / total, event_shares[terms[at]])
+            shares[terms[at]] += voices[post]
+    for term in range(len(shares)):
+        shares[term] = min(shares[term] / total, event_shares[term])
     return shares
 
 
@@ -54,41 +55,53 @@ def surprise(
     worth = boost · s / (1 + s / saturation)
     """
     worths, sums, tops = (
-        np.zeros(len(terms), np.float32),
-        np.zeros(len(voices)),
-        np.zeros(len(voices), np.int64),
+        np.empty(len(terms), np.float32),
+        np.empty(len(voices)),
+        np.empty(len(voices), np.int64),
     )
+    spoken = np.empty(len(terms), np.float32)  # the voices of each entry's post
+    for post in range(len(voices)):
+        spoken[offsets[post] : offsets[post + 1]] = voices[post]
     now, before = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
     known, known_in = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.int16)
     voices_now = voices_before = 0.0
     fading = 1.0  # the background fades by counting each later step for more
     heard = 0
     for step in range(len(steps) - 1):
-        ahead = steps[min(step + 2, len(steps) - 1)]
+        low, high, ahead = steps[step], steps[step + 1], steps[min(step + 2, len(steps) - 1)]
         for post in range(heard, ahead):
             voices_now += voices[post]
-            for at in range(offsets[post], offsets[post + 1]):
-                now[terms[at]] += voices[post]
+        for at in range(offsets[heard], offsets[ahead]):
+            now[terms[at]] += spoken[at]
         heard = ahead
         scale = voices_now / (voices_before / fading + PRIOR_VOICES)
-        for post in range(steps[step], steps[step + 1]):
-            top = np.float32(0)
-            for at in range(offsets[post], offsets[post + 1]):
-                term = terms[at]
-                if known_in[term] != step + 1:
-                    count = now[term]
-                    expected = (before[term] / fading + PRIOR_VOICES * shares[term]) * scale + MIN_EXPECTED
-                    rise = count * np.log(count / expected) - (count - expected) if count > expected else 0.0
-                    known[term], known_in[term] = boosts[term] * rise / (1 + rise / saturation), step + 1
-                worths[at] = known[term]
-                sums[post] += known[term]
-                if known[term] > top:
-                    top, tops[post] = known[term], term
+        recent, usual = scale / fading, scale * PRIOR_VOICES
+        for at in range(offsets[low], offsets[high]):
+            term = terms[at]
+            if known_in[term] != step + 1:
+                count, expected = now[term], recent * before[term] + usual * shares[term] + MIN_EXPECTED
+                rise = (
+                    count * np.log(np.float32(count / expected)) - (count - expected)
+                    if count > expected
+                    else 0.0
+                )
+                known[term], known_in[term] = (
+                    boosts[term] * max(rise, 0.0) / (1 + rise / saturation),
+                    step + 1,
+                )
+            worths[at] = known[term]
         fading /= MEMORY
-        for post in range(steps[step], steps[step + 1]):
+        for post in range(low, high):
             voices_now -= voices[post]
             voices_before += voices[post] * fading
-            for at in range(offsets[post], offsets[post + 1]):
-                now[terms[at]] -= voices[post]
-                before[terms[at]] += voices[post] * fading
+        for at in range(offsets[low], offsets[high]):
+            now[terms[at]] -= spoken[at]
+            before[terms[at]] += spoken[at] * fading
+    for post in range(len(voices)):
+        total, most, top = 0.0, np.float32(0), -1
+        for at in range(offsets[post], offsets[post + 1]):
+            total += worths[at]
+            top = np.int64(terms[at]) if worths[at] > most else top
+            most = max(most, worths[at])
+        sums[post], tops[post] = total, top
     return worths, sums, tops

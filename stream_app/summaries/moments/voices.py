@@ -6,18 +6,19 @@ import numpy as np
 
 from offline.compiled import Floats, Ints, Mask, kernel
 from stream_app.grid.columns import Columns, Trait
-from stream_app.summaries.moments.groups import best_of_each, groups_of, number, places
+from stream_app.summaries.moments.groups import best_of_each, groups_of, places
 from stream_app.summaries.moments.weights import Weights
 
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
 so neither a new word order nor a changed slot hides a template."""
+MOST_PHRASES = 32
 BOT_STAMPED = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Tellings:
-    """The distinct texts among some posts, in time order. The arrays run beside `posts`."""
+    """The distinct texts among some posts, in time order."""
 
     posts: Ints
     """The index of each text's earliest post that is whole and no repost, or else of the closest to that."""
@@ -26,77 +27,111 @@ class Tellings:
     reposts: Ints
     stamped: Floats
     """How many posts that are not reposts have its wording, itself included."""
+    offsets: Ints
+    terms: Ints
+    """Those of text i are `offsets[i]:offsets[i + 1]`, as indices into `vocabulary`. Tables by term are
+    then small enough for the processor's cache, and unsigned indices spare the kernels a check."""
+    vocabulary: Ints
+
+    def holders(self, term: int, low: int, high: int) -> Ints:
+        """Return those of the texts [low, high) that have a term."""
+        found = self.offsets[low] + np.flatnonzero(self.terms[self.offsets[low] : self.offsets[high]] == term)
+        return np.searchsorted(self.offsets, found.astype(self.offsets.dtype), "right") - 1
 
 
-def find_tellings(posts: Columns, kinds: Ints, intervals: Ints, weights: Weights) -> Tellings:
+def find_tellings(
+    posts: Columns, kinds: Ints, intervals: Ints, term_space: int, weights: Weights
+) -> Tellings:
     """Fold the posts that have the same text and kind. Those of one kind may stand in for one another."""
-    repost = posts.has(Trait.REPOST)
+    repost, quote = posts.has(Trait.REPOST), posts.has(Trait.QUOTE)
     # Many people type the same few words, each on their own: those fold only within an interval.
     shout = (posts.term_count < PHRASE_TERMS) & ~posts.has(Trait.REPOST | Trait.LINK)
     texts = groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8))
-    flaws = repost.astype(np.float64) + posts.has(Trait.QUOTE) + posts.has(Trait.CUT)
-    told = np.zeros(len(posts), bool)
-    told[best_of_each(texts, -flaws)] = True
-    at = np.flatnonzero(told)
+    flaws = repost.astype(np.float32) + quote + posts.has(Trait.CUT)
+    at = np.sort(best_of_each(texts, -flaws))
     reposts = np.bincount(texts, repost)[texts[at]].astype(np.int64)
     typed = np.bincount(texts)[texts[at]] - reposts
-
-    offsets, phrases = _phrases(posts.term_offsets, posts.terms, at)
-    earlier, stamped = _reuse(offsets, number(phrases), typed * ~posts.has(Trait.QUOTE)[at], shout[at])
-    voices = np.where(shout[at], np.sqrt(typed), earlier**-weights.template)
     reposts = np.maximum(reposts, posts.reposts[at])
-    voices *= 1 + weights.endorsement * np.log1p(reposts)
+
+    offsets, terms, vocabulary = _gather_terms(posts.term_offsets, posts.terms, at, term_space)
+    starts, phrases = _phrases(offsets, terms, ~shout[at])
+    products = _reuse(starts, groups_of(phrases), typed * ~quote[at])
+    earlier, stamped = np.log(products) / np.maximum(np.diff(starts), 1)
+    stamped = np.exp(stamped)
+    voices = np.where(shout[at], np.sqrt(typed), np.exp(-weights.template * earlier))
+    voices *= 1 + weights.endorsement * np.log(1 + reposts)
     authors = posts.author_key[at].astype(np.int64)
     if authors.any():
         stamped = _with_bots(stamped, authors, repost[at])
         turns = places(groups_of(authors << 28 | intervals[at]))
         voices *= np.where(authors > 0, turns.astype(np.float64) ** -weights.author, 1)
-    return Tellings(at, voices, reposts, stamped)
+    return Tellings(at, voices, reposts, stamped, offsets, terms, vocabulary)
 
 
 def _with_bots(stamped: Floats, authors: Ints, repost: Mask) -> Floats:
     """An author whose own posts are mostly stamped is a bot, and they all come from one template."""
     author, own = groups_of(authors), (authors > 0) & ~repost
-    posts, templated = (
-        np.bincount(author, own)[author],
-        np.bincount(author, own & (stamped >= BOT_STAMPED))[author],
-    )
+    posts = np.bincount(author, own)[author]
+    templated = np.bincount(author, own & (stamped >= BOT_STAMPED))[author]
     return np.where(own & (2 * templated > posts), np.maximum(stamped, posts), stamped)
 
 
 @kernel
-def _phrases(offsets: Ints, terms: Ints, posts: Ints) -> tuple[Ints, Ints]:
-    """Hash each run of terms of each post; a short post is one run."""
-    starts = np.zeros(len(posts) + 1, np.int64)
-    phrases = np.empty(len(terms) + len(posts), np.int64)
+def _gather_terms(
+    all_offsets: Ints, all_terms: Ints, posts: Ints, term_space: int
+) -> tuple[Ints, Ints, Ints]:
+    offsets, terms = np.zeros(len(posts) + 1, np.uint32), np.empty(len(all_terms), np.uint32)
+    numbers, vocabulary = np.zeros(term_space, np.uint32), np.empty(term_space, np.int32)
+    size = known = 0
     for at in range(len(posts)):
-        low, high = offsets[posts[at]], offsets[posts[at] + 1]
-        starts[at + 1] = starts[at] + max(high - low - PHRASE_TERMS + 1, 1)
-        for run in range(starts[at + 1] - starts[at]):
-            phrase = 0
-            for term in range(low + run, min(low + run + PHRASE_TERMS, high)):
-                phrase = phrase * 1_000_003 + terms[term] + 1
-            phrases[starts[at] + run] = phrase
-    return starts, phrases[: starts[-1]]
+        for entry in range(np.uint64(all_offsets[posts[at]]), np.uint64(all_offsets[posts[at] + 1])):
+            term = np.uint32(all_terms[entry])
+            if not numbers[term]:
+                vocabulary[known] = term
+                known += 1
+                numbers[term] = known
+            terms[np.uint64(size)] = numbers[term] - 1
+            size += 1
+        offsets[at + 1] = size
+    return offsets, terms[:size], vocabulary[:known]
 
 
 @kernel
-def _reuse(offsets: Ints, phrases: Ints, typed: Ints, shout: Mask) -> tuple[Floats, Floats]:
-    """Return for each text two geometric means over its phrases: of the texts so far that have the
-    phrase, and of all the typed posts that have it."""
-    so_far, in_all = np.zeros(len(phrases), np.int32), np.zeros(len(phrases), np.int32)
-    earlier, stamped = np.ones(len(typed)), np.ones(len(typed))
+def _phrases(offsets: Ints, terms: Ints, wanted: Mask) -> tuple[Ints, Ints]:
+    """Hash each run of terms of each wanted text. A short text is one run."""
+    starts, phrases = np.zeros(len(offsets), np.uint32), np.empty(len(terms) + len(wanted), np.int64)
+    size = 0
+    for at in range(len(wanted)):
+        if wanted[at]:
+            own = terms[offsets[at] : offsets[at + 1]][: MOST_PHRASES + PHRASE_TERMS - 1]
+            phrase = 0
+            for place in range(len(own)):  # each shift pushes the oldest term out of the 64 bits
+                phrase = phrase << 64 // PHRASE_TERMS ^ own[place] + 1 & 0xFFFF
+                phrases[size] = phrase
+                size += place >= PHRASE_TERMS - 1
+            if len(own) < PHRASE_TERMS:
+                phrases[size] = phrase
+                size += 1
+        starts[at + 1] = size
+    return starts, phrases[:size]
+
+
+@kernel
+def _reuse(starts: Ints, phrases: Ints, typed: Ints) -> Floats:
+    """Return two products over each text's phrases: of the texts so far that have the phrase, and of
+    all the typed posts that have it."""
+    counts = np.zeros((len(phrases), 2), np.int32)
+    products = np.empty((2, len(typed)))
     for at in range(len(typed)):
-        for phrase in phrases[offsets[at] : offsets[at + 1]]:
-            in_all[phrase] += typed[at]
+        product = 1.0
+        for entry in range(starts[at], starts[at + 1]):
+            counts[phrases[entry], 0] += 1
+            counts[phrases[entry], 1] += typed[at]
+            product *= counts[phrases[entry], 0]
+        products[0, at] = product
     for at in range(len(typed)):
-        if not shout[at]:
-            first, second = 1.0, 1.0
-            runs = min(offsets[at + 1] - offsets[at], 32)  # enough to tell, and the products stay finite
-            for phrase in phrases[offsets[at] : offsets[at] + runs]:
-                so_far[phrase] += 1
-                first *= so_far[phrase]
-                second *= max(in_all[phrase], 1)
-            earlier[at] = first ** (1 / runs) if first > 1 else 1
-            stamped[at] = second ** (1 / runs) if second > 1 else 1
-    return earlier, stamped
+        product = 1.0
+        for entry in range(starts[at], starts[at + 1]):
+            product *= max(counts[phrases[entry], 1], 1)
+        products[1, at] = product
+    return products

@@ -32,7 +32,7 @@ def test_a_frame_holds_each_id_once_in_order_however_the_records_came(records, s
     found = ledger.between((START + low) * MINUTE_US, (START + low + width) * MINUTE_US)
     expected = [post for post in standing(records) if low <= post[0] < low + width]
     assert list(zip(found.time_us // MINUTE_US - START, found.id_key, found.version, strict=True)) == expected
-    assert [len(found.terms_of(at)) for at in range(len(found))] == [post[2] + 1 for post in expected]
+    assert found.terms.tolist() == [term for post in expected for term in range(post[2] + 1)]
     assert ledger.assigned == sum(post[2] > 0 for post in standing(records))
 
 
