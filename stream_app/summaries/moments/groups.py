@@ -6,15 +6,21 @@ from offline.compiled import Floats, Ints, kernel
 
 
 @kernel
+def spread_out(key: np.uint64, bits: int) -> np.uint64:
+    """Hash a key to so many bits."""
+    return key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)
+
+
+@kernel
 def _number(keys: Ints) -> Ints:
     bits = 1
-    while 1 << bits < 2 * len(keys):
+    while 1 << bits < 3 * len(keys):
         bits += 1
     holders = np.zeros(1 << bits, np.uint32)  # one more than the index of the first key in each slot
     numbers = np.empty(len(keys), np.uint32)
     distinct = 0
     for at in range(len(keys)):
-        slot = np.int64(np.uint64(keys[at]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
+        slot = np.int64(spread_out(np.uint64(keys[at]), bits))
         while holders[slot] and keys[holders[slot] - 1] != keys[at]:
             slot = (slot + 1) & (len(holders) - 1)
         if holders[slot]:

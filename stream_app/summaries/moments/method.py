@@ -20,7 +20,7 @@ from stream_app.summaries.vectors import best_first
 
 LEAD_IN_INTERVALS = 16
 """The posts of so many intervals before the frame show what was being said already."""
-SHORTLIST = 300
+SHORTLIST = 150
 LATER_ROUND = 2000
 PICTURE_POPULARITY = 0.25
 RISEN = 0.5
@@ -78,7 +78,11 @@ def _listen(frame: Frame, weights: Weights) -> _Heard:
     if frame.pictures:
         merit[places >= 0] *= _carriers(frame.posts)[places[places >= 0]] ** PICTURE_POPULARITY
     steps = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    standings = (weights.base + sums) * merit * (1 + tellings.reposts).astype(np.float32) ** weights.original
+    standings = (
+        (weights.base + sums)
+        * merit
+        * np.exp(weights.original * np.log(1 + tellings.reposts, dtype=np.float32))
+    )
     candidates = Candidates(tellings.offsets, tellings.terms, worths, steps, merit, standings)
     spam = campaigning(stream, tellings) & (weights.campaign > 0)
     return _Heard(stream, tellings, candidates, starts, places, top_terms, spam)
@@ -131,7 +135,8 @@ def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan
     own = slice(tellings.offsets[at], tellings.offsets[at + 1])
     worths = heard.candidates.worths[own]
     order = best_first(worths)[:TERMS]
-    terms = tellings.vocabulary[tellings.terms[own][order[worths[order] >= RISEN]]].tolist()
+    risen = tellings.terms[own][order[worths[order] >= RISEN]]
+    terms = tellings.vocabulary[risen].tolist()
     post = tellings.posts[at]
     topic, interval = int(stream.topic[post]), scale.interval(int(stream.time_us[post]))
     for burst in range(*np.searchsorted(bursts.topic, [topic, topic + 1])):
@@ -141,7 +146,7 @@ def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan
     if not terms:
         return None
     step, starts = heard.candidates.steps[at], heard.step_starts
-    users = tellings.holders(heard.top_terms[at], starts[step], starts[min(step + 2, len(starts) - 1)])
+    users = tellings.holders(risen[0], starts[step], starts[min(step + 2, len(starts) - 1)])
     first_us, last_us = stream.time_us[tellings.posts[users[[0, -1]]]].tolist()
     start_us, end_us = map(scale.start_us, scale.covering(first_us, last_us + 1))
     size = np.count_nonzero(frame.event.posts.between(start_us, end_us).terms == terms[0])

@@ -15,12 +15,14 @@ MEMORY = 0.9
 PRIOR_VOICES = 100
 """The term's share of the whole event counts as this many voices of background."""
 MIN_EXPECTED = 0.6
+MIN_RISE = 0.5
+"""A term is no surprise unless it has this many more voices than expected."""
 
 
 def steps_of(intervals: Ints, voices: Floats) -> Ints:
     """Return where each step starts, and where the last ends. Quiet intervals merge into one step."""
-    starts = np.flatnonzero(np.diff(intervals, prepend=-1))
-    heard = np.concatenate([[0], np.cumsum(voices)])
+    starts = np.append(0, np.flatnonzero(intervals[1:] != intervals[:-1]) + 1)
+    heard = np.concatenate([[0], np.cumsum(voices, dtype=np.float64)])
     enough = max(MIN_STEP_VOICES, heard[-1] / MOST_STEPS)
     following = np.searchsorted(heard[starts], heard[starts] + enough).tolist()
     chosen = [0]
@@ -59,49 +61,62 @@ def surprise(
         np.empty(len(voices)),
         np.empty(len(voices), np.int64),
     )
-    spoken = np.empty(len(terms), np.float32)  # the voices of each entry's post
-    for post in range(len(voices)):
-        spoken[offsets[post] : offsets[post + 1]] = voices[post]
-    now, before = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
-    known, known_in = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.int16)
-    voices_now = voices_before = 0.0
+    used, counts, starts, totals = _count_by_step(offsets, terms, voices, steps, len(shares))
+    before, coming = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
+    worth_of = np.zeros(len(shares), np.float32)
+    voices_before = 0.0
     fading = 1.0  # the background fades by counting each later step for more
-    heard = 0
     for step in range(len(steps) - 1):
-        low, high, ahead = steps[step], steps[step + 1], steps[min(step + 2, len(steps) - 1)]
-        for post in range(heard, ahead):
-            voices_now += voices[post]
-        for at in range(offsets[heard], offsets[ahead]):
-            now[terms[at]] += spoken[at]
-        heard = ahead
-        scale = voices_now / (voices_before / fading + PRIOR_VOICES)
+        for at in range(starts[step + 1], starts[step + 2]):
+            coming[used[at]] = counts[at]
+        scale = (totals[step] + totals[step + 1]) / (voices_before / fading + PRIOR_VOICES)
         recent, usual = scale / fading, scale * PRIOR_VOICES
-        for at in range(offsets[low], offsets[high]):
-            term = terms[at]
-            if known_in[term] != step + 1:
-                count, expected = now[term], recent * before[term] + usual * shares[term] + MIN_EXPECTED
-                rise = (
-                    count * np.log(np.float32(count / expected)) - (count - expected)
-                    if count > expected
-                    else 0.0
-                )
-                known[term], known_in[term] = (
-                    boosts[term] * max(rise, 0.0) / (1 + rise / saturation),
-                    step + 1,
-                )
-            worths[at] = known[term]
         fading /= MEMORY
-        for post in range(low, high):
-            voices_now -= voices[post]
-            voices_before += voices[post] * fading
-        for at in range(offsets[low], offsets[high]):
-            now[terms[at]] -= spoken[at]
-            before[terms[at]] += spoken[at] * fading
-    for post in range(len(voices)):
-        total, most, top = 0.0, np.float32(0), -1
-        for at in range(offsets[post], offsets[post + 1]):
-            total += worths[at]
-            top = np.int64(terms[at]) if worths[at] > most else top
-            most = max(most, worths[at])
-        sums[post], tops[post] = total, top
+        voices_before += totals[step] * fading
+        for at in range(starts[step], starts[step + 1]):
+            term = used[at]
+            count, expected = (
+                counts[at] + coming[term],
+                recent * before[term] + usual * shares[term] + MIN_EXPECTED,
+            )
+            before[term] += counts[at] * fading
+            worth_of[term] = 0
+            if count > expected + MIN_RISE:
+                rise = count * np.log(np.float32(count / expected)) - (count - expected)
+                worth_of[term] = boosts[term] * rise / (1 + rise / saturation)
+        for at in range(starts[step + 1], starts[step + 2]):
+            coming[used[at]] = 0
+        for post in range(steps[step], steps[step + 1]):
+            total, top = np.float32(0), 0
+            for at in range(offsets[post], offsets[post + 1]):
+                worths[at] = worth_of[terms[at]]
+                total += worths[at]
+                top = max(top, np.int64(worths[at] * 1024) << 32 | terms[at])  # by worth, with no branch
+            sums[post], tops[post] = total, top & 0xFFFFFFFF
     return worths, sums, tops
+
+
+@kernel
+def _count_by_step(
+    offsets: Ints, terms: Ints, voices: Floats, steps: Ints, width: int
+) -> tuple[Ints, Floats, Ints, Floats]:
+    """Return each step's distinct terms and their voices, where each step's start, and its voices in all.
+
+    An empty step follows the last.
+    """
+    used, counts = np.empty(len(terms) + 1, np.uint32), np.empty(len(terms), np.float32)
+    starts, totals = np.zeros(len(steps) + 1, np.uint32), np.zeros(len(steps))
+    merged = np.zeros(width, np.float32)
+    size = np.uint64(0)
+    for step in range(len(steps) - 1):
+        for post in range(steps[step], steps[step + 1]):
+            voice = voices[post]
+            totals[step] += voice
+            for at in range(offsets[post], offsets[post + 1]):
+                used[size] = terms[at]
+                size += np.uint64(merged[terms[at]] == 0)
+                merged[terms[at]] += voice
+        starts[step + 1] = starts[step + 2] = size
+        for at in range(starts[step], starts[step + 1]):
+            counts[at], merged[used[at]] = merged[used[at]], 0
+    return used, counts, starts, totals

@@ -6,14 +6,17 @@ import numpy as np
 
 from offline.compiled import Floats, Ints, Mask, kernel
 from stream_app.grid.columns import Columns, Trait
-from stream_app.summaries.moments.groups import best_of_each, groups_of, places
+from stream_app.summaries.moments.groups import groups_of, places, spread_out
 from stream_app.summaries.moments.weights import Weights
 
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
 so neither a new word order nor a changed slot hides a template."""
-MOST_PHRASES = 32
+MOST_PHRASES = 15
+"""Enough to tell, and 255 to this power is still a 32-bit float."""
 BOT_STAMPED = 4
+
+_REPOST, _QUOTE, _CUT = Trait.REPOST.value, Trait.QUOTE.value, Trait.CUT.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,28 +46,24 @@ def find_tellings(
     posts: Columns, kinds: Ints, intervals: Ints, term_space: int, weights: Weights
 ) -> Tellings:
     """Fold the posts that have the same text and kind. Those of one kind may stand in for one another."""
-    repost, quote = posts.has(Trait.REPOST), posts.has(Trait.QUOTE)
     # Many people type the same few words, each on their own: those fold only within an interval.
     shout = (posts.term_count < PHRASE_TERMS) & ~posts.has(Trait.REPOST | Trait.LINK)
-    texts = groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8))
-    flaws = repost.astype(np.float32) + quote + posts.has(Trait.CUT)
-    at = np.sort(best_of_each(texts, -flaws))
-    reposts = np.bincount(texts, repost)[texts[at]].astype(np.int64)
-    typed = np.bincount(texts)[texts[at]] - reposts
-    reposts = np.maximum(reposts, posts.reposts[at])
+    at, typed, reposts = _fold(
+        groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8)), posts.traits
+    )
+    shout, traits, reposts = shout[at], posts.traits[at], np.maximum(reposts, posts.reposts[at])
 
     offsets, terms, vocabulary = _gather_terms(posts.term_offsets, posts.terms, at, term_space)
-    starts, phrases = _phrases(offsets, terms, ~shout[at])
-    products = _reuse(starts, groups_of(phrases), typed * ~quote[at])
-    earlier, stamped = np.log(products) / np.maximum(np.diff(starts), 1)
+    products, phrases = _reuse(offsets, terms, ~shout, typed * (traits & _QUOTE == 0))
+    earlier, stamped = np.log(products) / phrases
     stamped = np.exp(stamped)
-    voices = np.where(shout[at], np.sqrt(typed), np.exp(-weights.template * earlier))
-    voices *= 1 + weights.endorsement * np.log(1 + reposts)
-    authors = posts.author_key[at].astype(np.int64)
-    if authors.any():
-        stamped = _with_bots(stamped, authors, repost[at])
+    voices = np.where(shout, np.sqrt(typed, dtype=np.float32), np.exp(-weights.template * earlier))
+    voices *= 1 + weights.endorsement * np.log(1 + reposts, dtype=np.float32)
+    if posts.author_key.any():
+        authors = posts.author_key[at].astype(np.int64)
+        stamped = _with_bots(stamped, authors, traits & _REPOST > 0)
         turns = places(groups_of(authors << 28 | intervals[at]))
-        voices *= np.where(authors > 0, turns.astype(np.float64) ** -weights.author, 1)
+        voices *= np.exp(-weights.author * (authors > 0) * np.log(turns, dtype=np.float32), dtype=np.float32)
     return Tellings(at, voices, reposts, stamped, offsets, terms, vocabulary)
 
 
@@ -73,7 +72,30 @@ def _with_bots(stamped: Floats, authors: Ints, repost: Mask) -> Floats:
     author, own = groups_of(authors), (authors > 0) & ~repost
     posts = np.bincount(author, own)[author]
     templated = np.bincount(author, own & (stamped >= BOT_STAMPED))[author]
-    return np.where(own & (2 * templated > posts), np.maximum(stamped, posts), stamped)
+    return np.where(own & (2 * templated > posts), np.maximum(stamped, posts, dtype=np.float32), stamped)
+
+
+@kernel
+def _fold(texts: Ints, traits: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return the least flawed post of each numbered text, ascending, and its typed and reposted copies."""
+    best, flaws = np.empty(len(texts), np.int64), np.full(len(texts), 4, np.uint8)
+    copies = np.zeros((len(texts), 2), np.int32)
+    for post in range(len(texts)):
+        text, repost = texts[post], np.uint8(traits[post] & _REPOST > 0)
+        copies[text, repost] += 1
+        own = repost + (traits[post] & _QUOTE > 0) + (traits[post] & _CUT > 0)
+        best[text] = post if own < flaws[text] else best[text]
+        flaws[text] = min(own, flaws[text])
+    posts, typed, reposted = (
+        np.empty(len(texts), np.int64),
+        np.empty(len(texts), np.int32),
+        np.empty(len(texts), np.int32),
+    )
+    size = 0
+    for post in range(len(texts)):
+        posts[size], typed[size], reposted[size] = post, copies[texts[post], 0], copies[texts[post], 1]
+        size += best[texts[post]] == post
+    return posts[:size], typed[:size], reposted[:size]
 
 
 @kernel
@@ -81,7 +103,7 @@ def _gather_terms(
     all_offsets: Ints, all_terms: Ints, posts: Ints, term_space: int
 ) -> tuple[Ints, Ints, Ints]:
     offsets, terms = np.zeros(len(posts) + 1, np.uint32), np.empty(len(all_terms), np.uint32)
-    numbers, vocabulary = np.zeros(term_space, np.uint32), np.empty(term_space, np.int32)
+    numbers, vocabulary = np.zeros(term_space, np.uint32), np.empty(min(term_space, len(all_terms)), np.int64)
     size = known = 0
     for at in range(len(posts)):
         for entry in range(np.uint64(all_offsets[posts[at]]), np.uint64(all_offsets[posts[at] + 1])):
@@ -97,41 +119,38 @@ def _gather_terms(
 
 
 @kernel
-def _phrases(offsets: Ints, terms: Ints, wanted: Mask) -> tuple[Ints, Ints]:
-    """Hash each run of terms of each wanted text. A short text is one run."""
-    starts, phrases = np.zeros(len(offsets), np.uint32), np.empty(len(terms) + len(wanted), np.int64)
-    size = 0
-    for at in range(len(wanted)):
-        if wanted[at]:
-            own = terms[offsets[at] : offsets[at + 1]][: MOST_PHRASES + PHRASE_TERMS - 1]
-            phrase = 0
-            for place in range(len(own)):  # each shift pushes the oldest term out of the 64 bits
-                phrase = phrase << 64 // PHRASE_TERMS ^ own[place] + 1 & 0xFFFF
-                phrases[size] = phrase
-                size += place >= PHRASE_TERMS - 1
-            if len(own) < PHRASE_TERMS:
-                phrases[size] = phrase
-                size += 1
-        starts[at + 1] = size
-    return starts, phrases[:size]
+def _reuse(offsets: Ints, terms: Ints, wanted: Mask, typed: Ints) -> tuple[Floats, Floats]:
+    """Return two products over each wanted text's phrases, and the number of factors. The first is of the
+    texts so far that have the phrase, the second of all the typed posts that have it.
 
-
-@kernel
-def _reuse(starts: Ints, phrases: Ints, typed: Ints) -> Floats:
-    """Return two products over each text's phrases: of the texts so far that have the phrase, and of
-    all the typed posts that have it."""
-    counts = np.zeros((len(phrases), 2), np.int32)
-    products = np.empty((2, len(typed)))
+    A short text is one phrase. Phrases are counted by their hash alone, in a table so large that few meet.
+    """
+    bits = 16
+    while 1 << bits < 4 * len(terms):
+        bits += 1
+    counts = np.zeros((1 << bits, 2), np.uint8)
+    slots, starts = np.empty(len(terms) + len(typed), np.uint32), np.zeros(len(offsets), np.uint32)
+    products, phrases = np.ones((2, len(typed)), np.float32), np.ones(len(typed), np.float32)
     for at in range(len(typed)):
-        product = 1.0
-        for entry in range(starts[at], starts[at + 1]):
-            counts[phrases[entry], 0] += 1
-            counts[phrases[entry], 1] += typed[at]
-            product *= counts[phrases[entry], 0]
-        products[0, at] = product
+        size, product = np.uint64(starts[at]), np.float32(1)
+        low, high = offsets[at], offsets[at + 1]
+        runs = min(max(np.int64(high - low) - PHRASE_TERMS + 1, 1), MOST_PHRASES) * wanted[at]
+        phrase = np.uint64(0)
+        for entry in range(np.uint64(low), np.uint64(min(low + runs + PHRASE_TERMS - 1, high))):
+            phrase = phrase << np.uint64(64 // PHRASE_TERMS) ^ np.uint64(
+                terms[entry] + 1
+            )  # the oldest drops out
+            if runs and (entry + 1 >= low + PHRASE_TERMS or entry + 1 == high):
+                slot = spread_out(phrase, bits)
+                counts[slot, 0] = min(counts[slot, 0] + 1, 255)
+                counts[slot, 1] = min(counts[slot, 1] + typed[at], 255)
+                product *= counts[slot, 0]
+                slots[size] = slot
+                size += np.uint64(1)
+        starts[at + 1], products[0, at], phrases[at] = size, product, max(runs, 1)
     for at in range(len(typed)):
-        product = 1.0
+        product = np.float32(1)
         for entry in range(starts[at], starts[at + 1]):
-            product *= max(counts[phrases[entry], 1], 1)
+            product *= max(counts[slots[entry], 1], 1)
         products[1, at] = product
-    return products
+    return products, phrases
