@@ -1,4 +1,5 @@
 import logging
+import os
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -33,3 +34,4 @@ def command(url: str, model: Path, verbose: bool, **options: Any) -> None:
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
         logging.basicConfig(level=logging.INFO if verbose else logging.CRITICAL + 1)
         run_worker(url, load_model(model), WorkerOptions(**options))
+        os._exit(0)  # all is stopped, except perhaps a thread with a costly request that nobody awaits

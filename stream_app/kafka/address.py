@@ -18,7 +18,7 @@ _NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Layout:
-    """How missing topics are created. Topics that exist are left as they are."""
+    """How missing topics are created. Topics that exist keep their partitions and replicas."""
 
     partitions: int = 4
     """Of NAME.posts, and so the most workers that can assign topics at once."""

@@ -44,6 +44,10 @@ class SegmentTable(faust.Table[bytes, bytes]):
         stored = self.persisted_offset(self.partition)
         return 0 if stored is None else stored + 1
 
+    def stored(self) -> Iterable[tuple[bytes, bytes]]:
+        """Return the records stored so far. Later ones reach `on_stored`."""
+        return self.data.items() if self.next_offset else ()  # asking opens the store, which items() does not
+
     def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
         try:
             for event in batch:

@@ -1,6 +1,7 @@
 """Stage 2, on the one worker that owns the event: fold the table, answer requests, announce bursts."""
 
 import asyncio
+import gc
 import threading
 import time
 from collections.abc import Awaitable, Callable
@@ -26,7 +27,7 @@ TICK_S = 0.25
 MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
-NOTICES_A_TURN = 20
+NOTICES_A_TURN = 3
 """Requests wait while the engine makes notices."""
 
 Result = TypeVar("Result")
@@ -50,6 +51,7 @@ class Owner:
         self._producer = producer
         self._lookout = lookout
         self._intake: Intake | None = None
+        self._warm = False
         self._folded = False
         self._in_touch = True
         self._advanced = asyncio.Event()
@@ -59,14 +61,23 @@ class Owner:
 
     async def run(self) -> None:
         """Take over whenever Faust gives this worker the table, and let go when it moves."""
+        await self._off_loop(Engine(self.model, bytes).warm_up)
+        # Each fetch makes many short-lived objects, which would set off scans of all that is loaded by now.
+        gc.freeze()
+        gc.set_threshold(100_000)
+        self._warm = True
         while True:
             while not self._is_active():
-                await asyncio.sleep(0.05)
+                await self._end_offsets()  # only to know whether the broker is there
+                await asyncio.sleep(TICK_S)
             self.owns = True
-            async with asyncio.TaskGroup() as tasks:
-                reign = tasks.create_task(self._reign())
+            reign = asyncio.create_task(self._reign())
+            try:
                 while self._is_active():
+                    if reign.done():  # an error; one that comes of the table moving away does not get here
+                        reign.result()
                     await asyncio.sleep(0.05)
+            finally:
                 reign.cancel()
             self._intake, self._folded, self.owns = None, False, False
             notices.info("Another worker owns the event now.")
@@ -95,7 +106,7 @@ class Owner:
         """Whether this worker is in the group, reaches the broker and, if it is the owner, has recovered."""
         app = self._table.app
         joined = app.rebalancing_count > 0 and not app.rebalancing
-        return joined and self._in_touch and (self._folded or not self._is_active())
+        return joined and self._warm and self._in_touch and (self._folded or not self._is_active())
 
     def _is_active(self) -> bool:
         return self._table.app.assignor.is_active(self._table.partition)
@@ -115,7 +126,7 @@ class Owner:
         while self._table.app.rebalancing and not self._table.app.in_recovery:
             await asyncio.sleep(0.05)  # Faust has yet to open the store
         self._intake = Intake(Engine(self.model, self._bodies))
-        for key, value in self._table.data.items():
+        for key, value in self._table.stored():
             self._on_stored(key, value)
             await asyncio.sleep(0)
         self._folded = True
@@ -170,15 +181,15 @@ class Owner:
                 found = await self._off_loop(
                     partial(intake.engine.announce, before_us=before_us, most=NOTICES_A_TURN)
                 )
-            for notice in found:
-                if notice.key.encode() not in announced:
-                    await self._publish("bursts", notice.key, msgspec.json.encode(notice))
+            spent_s = time.monotonic() - now
+            new = [notice for notice in found if notice.key.encode() not in announced]
+            for notice in new:
+                await self._publish("bursts", notice.key, msgspec.json.encode(notice))
             if len(found) < NOTICES_A_TURN:
                 last_view = view
-            if before_us is not None:  # posts are arriving, and absorbing them comes first
-                await asyncio.sleep(max(TICK_S, min(8 * (time.monotonic() - now), MAX_PAUSE_S)))
-            elif last_view == view:
                 await asyncio.sleep(TICK_S)
+            if new and before_us is not None:  # posts are arriving, and absorbing them comes first
+                await asyncio.sleep(min(8 * spent_s, MAX_PAUSE_S))
 
     async def _announced_keys(self) -> set[bytes]:
         """Read what earlier owners announced."""

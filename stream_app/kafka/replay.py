@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from itertools import chain
 from typing import Any
@@ -67,9 +67,11 @@ def wait_until_absorbed(
     """Return the first status that covers every partition of NAME.posts up to its offset in `ends`."""
     trouble, most, least = "", 0, math.inf
     deadline = time.monotonic() + PATIENCE_S
-    with closing(KafkaDriver(url)) as driver:
+    with ExitStack() as stack:
+        driver = None
         while time.monotonic() < deadline:
             try:
+                driver = driver or stack.enter_context(closing(KafkaDriver(url)))
                 status = driver.answer(Request(request_id="", kind="status", tz=tz))
             except StreamGridError as error:
                 if str(error) != trouble:

@@ -1,10 +1,13 @@
 """Creating and deleting an event's topics."""
 
+from contextlib import suppress
 from typing import Any
 
 from kafka import errors
+from kafka.admin import ConfigResource
 
 from offline.errors import StreamGridError
+from offline.progress import notices
 from stream_app.kafka.address import ROLES, Layout, Role
 from stream_app.kafka.cluster import Cluster
 
@@ -43,6 +46,9 @@ def create_topics(cluster: Cluster, layout: Layout) -> int:
                     reason = topic["error_message"] or errors.for_code(topic["error_code"]).__name__
                     raise StreamGridError(f"Kafka did not create {topic['name']}: {reason}")
             admin.wait_for_topics(names, timeout_ms=30_000)
+        for role in ("posts", "assigned"):
+            if address.topic(role) not in missing:
+                _complete_configs(admin, address.topic(role), CONFIGS[role])
         partitions = {topic["name"]: len(topic["partitions"]) for topic in admin.describe_topics(names)}
     for name in (address.topic("assigned"), address.topic("requests")):
         if partitions[name] != 1:
@@ -67,8 +73,21 @@ def delete_topics(cluster: Cluster, names: list[str]) -> None:
     with cluster.explained(), cluster.admin() as admin:
         if cluster.has_workers(admin):
             raise StreamGridError(f"Workers are running on {cluster.address}; stop them first.")
-        admin.delete_groups([cluster.address.assigners, cluster.address.owners])
+        with suppress(errors.CoordinatorNotAvailableError):  # no group has ever run on this cluster
+            admin.delete_groups([cluster.address.assigners, cluster.address.owners])
         admin.delete_topics(names)
+
+
+def _complete_configs(admin: Any, topic: str, wanted: dict[str, str]) -> None:
+    """Set what the topic does not set itself. One that a producer auto-created would expire its posts."""
+    configs = admin.describe_configs([ConfigResource("topic", topic)])["topic"][topic]
+    own = {name for name, config in configs.items() if config["config_source"] == "DYNAMIC_TOPIC_CONFIG"}
+    if unset := {name: value for name, value in wanted.items() if name not in own}:
+        outcome = admin.alter_configs(
+            [ConfigResource("topic", topic, unset)], raise_on_unknown=False, incremental=True
+        )
+        if outcome["topic"][topic] != "OK":
+            notices.warning(f"Kafka did not let {topic} be kept for ever; set its retention.ms to -1.")
 
 
 def _replication(layout: Layout, brokers: int) -> int:
@@ -81,5 +100,5 @@ def _topic(role: Role, layout: Layout, replication: int) -> dict[str, Any]:
     return {
         "num_partitions": layout.partitions if role == "posts" else 1,
         "replication_factor": replication,
-        "configs": CONFIGS[role] | {"min.insync.replicas": str(max(1, replication - 1))},
+        "configs": CONFIGS[role] | {"min.insync.replicas": "2" if replication > 2 else "1"},
     }

@@ -1,7 +1,6 @@
 """The worker: both stages in one Faust app, from its checks at start to a clean stop."""
 
 import asyncio
-import gc
 import signal
 import time
 from collections.abc import AsyncIterator
@@ -19,7 +18,6 @@ from offline.errors import StreamGridError
 from offline.folders import check_target, sole_writer
 from offline.model import Model
 from offline.progress import notices
-from stream_app.engine import Engine
 from stream_app.kafka.address import USUAL_LAYOUT, Address, Layout
 from stream_app.kafka.assigner import Assigner, Run
 from stream_app.kafka.cluster import Cluster
@@ -48,10 +46,6 @@ def run_worker(url: str, model: Model, options: WorkerOptions) -> None:
         create_topics(cluster, options.layout)
         claim_folder(options.folder, claim_event(cluster, model.fingerprint))
         notices.info(f"Starting on {cluster.address} with model {model.fingerprint}.")
-        Engine(model, bytes).warm_up()
-        # A fetch makes a dict for each post, which would set off scans of all that was imported.
-        gc.freeze()
-        gc.set_threshold(100_000)
 
         async def work() -> None:
             await _Worker(cluster, model, options).run()

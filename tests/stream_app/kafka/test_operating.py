@@ -13,6 +13,7 @@ from kafka.admin import ConfigResource, UserScramCredentialUpsertion
 import stream_app
 from offline.errors import StreamGridError
 from scripts.local_kafka import free_port
+from scripts.local_worker import wait_for
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.stamp import STAMP_KEY, Stamp, claim_event, claim_folder
@@ -48,6 +49,21 @@ def test_topics_follow_the_layout_and_posts_never_expire(url):
         kept = [ConfigResource("topic", cluster.address.topic(role)) for role in ("posts", "assigned")]
         configs = admin.describe_configs(kept)["topic"]
     assert [config["retention.ms"]["value"] for config in configs.values()] == ["-1", "-1"]
+
+
+def test_a_topic_that_was_there_first_keeps_its_own_settings_and_gains_ours(url):
+    cluster = Cluster(url)
+    topic = cluster.address.topic("posts")
+    with cluster.admin() as admin:
+        layout = {"num_partitions": 2, "replication_factor": 1, "configs": {"retention.bytes": "123456789"}}
+        admin.create_topics({topic: layout}, wait_for_metadata=True)
+        assert create_topics(cluster, Layout()) == 2
+
+        def configs():
+            return admin.describe_configs([ConfigResource("topic", topic)])["topic"][topic]
+
+        wait_for(lambda: configs().get("retention.ms", {}).get("value") == "-1", "the setting")
+        assert configs()["retention.bytes"]["value"] == "123456789"
 
 
 def test_a_worker_with_another_model_refuses_to_start(url, start_worker):
