@@ -39,7 +39,8 @@ class Tellings:
     def holders(self, term: int, low: int, high: int) -> Ints:
         """Return those of the texts [low, high) that have a term."""
         found = self.offsets[low] + np.flatnonzero(self.terms[self.offsets[low] : self.offsets[high]] == term)
-        return np.searchsorted(self.offsets, found.astype(self.offsets.dtype), "right") - 1
+        after: Ints = np.searchsorted(self.offsets, found.astype(self.offsets.dtype), "right")
+        return after - 1
 
 
 def find_tellings(
