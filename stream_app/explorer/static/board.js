@@ -74,7 +74,9 @@ export class Board {
     const [start, end] = this.stretched(3);
     const [first, last] = this.whole;
     const outside = end <= first || start >= last;
-    this.zoomTo(outside || end - start >= last - first ? null : [Math.max(start, first), Math.min(end, last)]);
+    this.zoomTo(
+      outside || end - start >= last - first ? null : [Math.max(start, first), Math.min(end, last)],
+    );
   }
 
   zoomTo(zoom) {
@@ -104,7 +106,10 @@ export class Board {
     this.topicCard.timeline.surface.show(frame);
     this.heatMap.show(frame, topic);
     const shown = { frame: zoom, scale, tz };
-    const requests = [{ kind: "grid", ...shown }, { kind: "bursts", length: BURSTS, ...shown }];
+    const requests = [
+      { kind: "grid", ...shown },
+      { kind: "bursts", length: BURSTS, ...shown },
+    ];
     const drawn = this.part.update(requests, { version: status.posts, look: [search, allRows] });
     return drawn.then(() => this.drawTopic());
   }
@@ -114,7 +119,8 @@ export class Board {
     this.grid = grid;
     fill(byId("timeline-title"), `Posts per ${scaleName(grid.scale)}`);
     const busy = !this.view.zoom && busyFrame(grid, BUSY_SHARE);
-    const offer = busy && `Zoom to ${clock.frame(busy, { year: false })}, which holds ${BUSY_SHARE * 100}% of the posts`;
+    const offer =
+      busy && `Zoom to ${clock.frame(busy, { year: false })}, which holds ${BUSY_SHARE * 100}% of the posts`;
     Object.assign(fill(byId("busy"), offer), { hidden: !busy, onclick: () => this.zoomTo(busy) });
     this.timeline.draw({ grid, counts: grid.volume, bursts: numbered(bursts), clock });
     this.heatMap.draw({ grid, clock, search, allRows });

@@ -25,12 +25,18 @@ export class Clock {
   constructor(zone) {
     this.zone = zone;
     const fields = ["year", "month", "day", "hour", "minute", "second"].map((name) => [name, "numeric"]);
-    this.format = new Intl.DateTimeFormat("en-US", { timeZone: zone, hourCycle: "h23", ...Object.fromEntries(fields) });
+    this.format = new Intl.DateTimeFormat("en-US", {
+      timeZone: zone,
+      hourCycle: "h23",
+      ...Object.fromEntries(fields),
+    });
   }
 
   /** What a clock in the zone reads, as the instant at which a clock in UTC reads the same. */
   wall(instant) {
-    const at = Object.fromEntries(this.format.formatToParts(instant).map(({ type, value }) => [type, +value]));
+    const at = Object.fromEntries(
+      this.format.formatToParts(instant).map(({ type, value }) => [type, +value]),
+    );
     return Date.UTC(at.year, at.month - 1, at.day, at.hour, at.minute, at.second);
   }
 
@@ -41,7 +47,8 @@ export class Clock {
 
   /** Read ISO 8601; a time without an offset is in the zone. Anything else is NaN. */
   parse(text) {
-    const [, day, time = "T00:00", offset] = text.match(/^(\d{4}-\d\d-\d\d)(T[\d:.]+)?(Z|[-+ ]\d\d:\d\d)?$/) ?? [];
+    const [, day, time = "T00:00", offset] =
+      text.match(/^(\d{4}-\d\d-\d\d)(T[\d:.]+)?(Z|[-+ ]\d\d:\d\d)?$/) ?? [];
     const instant = day ? Date.parse(day + time + (offset?.replace(" ", "+") ?? "Z")) : NaN; // + arrives as a space
     return offset || Number.isNaN(instant) ? instant : this.instant(instant);
   }

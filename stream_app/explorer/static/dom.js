@@ -21,7 +21,8 @@ export function fill(node, ...children) {
   return node;
 }
 
-export const button = (text, onclick, properties = {}) => el("button", { type: "button", onclick, ...properties }, text);
+export const button = (text, onclick, properties = {}) =>
+  el("button", { type: "button", onclick, ...properties }, text);
 
 export const notice = (text) => el("p.notice", {}, text);
 

@@ -1,4 +1,5 @@
-// The charts, as plotly figures. Each takes what it shows, and then a look: {width, colours, forPaper}.
+// The timeline and the heat map.
+// Each takes what it shows, and then a look: {width, colours, forPaper}.
 
 import { scaleName } from "./clock.js";
 import { LANES, placeFlags } from "./flags.js";
@@ -33,7 +34,15 @@ function timeAxis(grid, clock, plotWidth, { colours, forPaper }) {
 
 function steps(edges, counts, color, fillcolor) {
   const line = { shape: "hv", width: 1, color };
-  return { type: "scatter", mode: "lines", x: edges, y: [...counts, counts.at(-1)], line, fill: "tozeroy", fillcolor };
+  return {
+    type: "scatter",
+    mode: "lines",
+    x: edges,
+    y: [...counts, counts.at(-1)],
+    line,
+    fill: "tozeroy",
+    fillcolor,
+  };
 }
 
 /** Counts in each interval, with numbered bursts marked and named. A `small` one stands by itself. */
@@ -50,7 +59,9 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
   const top = Math.max(1, ...counts) * 1.04;
 
   const marks = bursts.flatMap((burst) => {
-    const inside = [...counts.keys()].filter((at) => edges[at + 1] > burst.frame[0] && edges[at] < burst.frame[1]);
+    const inside = [...counts.keys()].filter(
+      (at) => edges[at + 1] > burst.frame[0] && edges[at] < burst.frame[1],
+    );
     if (!inside.length) return [];
     const peak = inside.reduce((best, at) => (counts[at] > counts[best] ? at : best));
     const time = (edges[peak] + edges[peak + 1]) / 2;
@@ -72,7 +83,12 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
       height: margin.t + plotHeight + margin.b,
       margin,
       title: { text: forPaper && caption ? label(caption) : "", font: { size: 14, color: colours.ink } },
-      xaxis: { ...timeAxis(grid, clock, plotWidth, look), ticks: "outside", ticklen: 4, tickcolor: colours.volume },
+      xaxis: {
+        ...timeAxis(grid, clock, plotWidth, look),
+        ticks: "outside",
+        ticklen: 4,
+        tickcolor: colours.volume,
+      },
       yaxis: {
         range: [0, top],
         nticks: 4,
@@ -86,7 +102,10 @@ export function timelineFigure({ grid, counts, bursts, clock, small, caption }, 
       shapes: flags.map(({ time, peak, lane }) => ({
         type: "line",
         yref: "paper",
-        ...{ x0: time, x1: time, y0: counts[peak] / top, y1: above(lane + 0.9) },
+        x0: time,
+        x1: time,
+        y0: counts[peak] / top,
+        y1: above(lane + 0.9),
         line: { width: 1, color: colours.burst },
       })),
       annotations: flags.map(({ time, lane, number, text, left, x }) => ({
@@ -115,11 +134,21 @@ export function heatFigure({ grid, rows, clock }, look) {
     return counts.map((count) => Math.sqrt(count / most));
   };
   const name = ({ terms }) => {
-    const fitting = terms.filter((_, at) => !at || textWidth(terms.slice(0, at + 1).join(" ")) < margin.l - 16);
+    const fitting = terms.filter(
+      (_, at) => !at || textWidth(terms.slice(0, at + 1).join(" ")) < margin.l - 16,
+    );
     return label(fitting.join(" "));
   };
 
-  const quiet = { type: "heatmap", x: edges, z: rows.map(shares), zmin: 0, zmax: 1, ygap: 3, showscale: false };
+  const quiet = {
+    type: "heatmap",
+    x: edges,
+    z: rows.map(shares),
+    zmin: 0,
+    zmax: 1,
+    ygap: 3,
+    showscale: false,
+  };
   const active = {
     type: "bar",
     orientation: "h",
@@ -131,16 +160,32 @@ export function heatFigure({ grid, rows, clock }, look) {
   };
   const colorbar = {
     title: { text: "Significance", side: "right" },
-    ...{ thickness: 10, outlinewidth: 0, lenmode: "pixels", len: 160, y: 1, yanchor: "top" },
+    thickness: 10,
+    outlinewidth: 0,
+    lenmode: "pixels",
+    len: 160,
+    y: 1,
+    yanchor: "top",
   };
-  const legend = { ...quiet, z: [[0]], opacity: 0, showscale: true, colorscale: stops(colours.ramp), colorbar };
+  const legend = {
+    ...quiet,
+    z: [[0]],
+    opacity: 0,
+    showscale: true,
+    colorscale: stops(colours.ramp),
+    colorbar,
+  };
   return {
     data: [{ ...quiet, colorscale: stops(colours.quiet) }, active, ...(forPaper ? [legend] : [])],
     layout: {
       height: margin.t + Math.max(rows.length, forPaper ? 8 : 1) * ROW_HEIGHT + margin.b,
       margin,
       barmode: "overlay",
-      xaxis: { ...timeAxis(grid, clock, width - margin.l - margin.r, look), showticklabels: forPaper, ticks: "" },
+      xaxis: {
+        ...timeAxis(grid, clock, width - margin.l - margin.r, look),
+        showticklabels: forPaper,
+        ticks: "",
+      },
       yaxis: {
         range: [rows.length - 0.5, -0.5],
         showticklabels: forPaper,
@@ -152,53 +197,6 @@ export function heatFigure({ grid, rows, clock }, look) {
         showgrid: false,
         zeroline: false,
       },
-    },
-  };
-}
-
-/** The measures by which the number of topics was chosen, one above the other, with the choice marked. */
-export function curveFigure({ curve, topics }, { colours }) {
-  const trials = curve.toSorted((a, b) => a.topics - b.topics);
-  const x = trials.map((trial) => trial.topics);
-  const measures = [
-    ["perplexity", "Held-out perplexity", ","],
-    ["similarity", "Similarity of topics", "~r"],
-    ["empty", "Topics with no posts", "~%"],
-  ];
-  const top = (at) => 1 - at * 0.37;
-  const axes = measures.map(([measure, , tickformat], at) => [
-    `yaxis${at ? at + 1 : ""}`,
-    {
-      domain: [top(at) - 0.26, top(at)],
-      range: measure === "empty" ? [0, Math.max(0.1, ...trials.map((trial) => trial.empty))] : undefined,
-      ...{ tickformat, nticks: 4, gridcolor: colours.rule, zeroline: false },
-    },
-  ]);
-  return {
-    data: measures.map(([measure], at) => ({
-      type: "scatter",
-      mode: "lines+markers",
-      x,
-      y: trials.map((trial) => trial[measure]),
-      yaxis: `y${at ? at + 1 : ""}`,
-      cliponaxis: false,
-      line: { color: colours.volume, width: 1.5 },
-      marker: {
-        size: x.map((count) => (count === topics ? 11 : 6)),
-        color: x.map((count) => (count === topics ? colours.burst : colours.volume)),
-        ...{ opacity: 1, line: { width: 0 } },
-      },
-    })),
-    layout: {
-      height: 320,
-      margin: { l: 52, r: 12, t: 22, b: 44 },
-      xaxis: { type: "log", tickvals: x, ticklabelstandoff: 6, anchor: "y3", showgrid: false, title: { text: "Number of topics, K", font: { size: 12 } } },
-      ...Object.fromEntries(axes),
-      annotations: measures.map(([, text], at) => ({
-        text,
-        ...{ xref: "paper", yref: "paper", x: 0, y: top(at), xanchor: "left", yanchor: "bottom", showarrow: false },
-        font: { color: colours.ink },
-      })),
     },
   };
 }

@@ -9,7 +9,11 @@ const GAP = 10;
 /** Give bursts their frames, and number them in time order. They stay in the order given. */
 export function numbered(bursts) {
   const starts = bursts.map((burst) => Date.parse(burst.from)).sort((a, b) => a - b);
-  return bursts.map((burst) => ({ ...burst, frame: frameOf(burst), number: starts.indexOf(Date.parse(burst.from)) + 1 }));
+  return bursts.map((burst) => ({
+    ...burst,
+    frame: frameOf(burst),
+    number: starts.indexOf(Date.parse(burst.from)) + 1,
+  }));
 }
 
 /**

@@ -12,10 +12,11 @@ const usualRows = () => (innerWidth < 700 ? 14 : 24);
 export class HeatMap {
   /** `onCell(topic, frame)` and `onTopic(topic)` take clicks, and `onAllRows(wanted)` the button under the map. */
   constructor({ onCell, onTopic, onAllRows, select, preview }) {
-    Object.assign(this, { onTopic, onAllRows, rows: [] });
+    Object.assign(this, { onTopic, rows: [] });
     this.plot = new Plot((figure) => this.fit(figure));
     this.surface = new Surface("Heat map", {
-      describe: (cell, dragged) => (dragged ? [this.clock.frame(dragged, { year: false })] : this.describe(cell)),
+      describe: (cell, dragged) =>
+        dragged ? [this.clock.frame(dragged, { year: false })] : this.describe(cell),
       pick: (cell) => onCell(this.rows[cell.row].topic, this.surface.frameOf(cell)),
       select,
       preview,
@@ -28,11 +29,22 @@ export class HeatMap {
     const legend = el(
       "span.legend",
       {},
-      el("span", { title: "A bursting topic's share of the posts of all topics that burst in that interval" },
-        "Significance in a burst: 0", this.ramp, "1"),
+      el(
+        "span",
+        { title: "A bursting topic's share of the posts of all topics that burst in that interval" },
+        "Significance in a burst: 0",
+        this.ramp,
+        "1",
+      ),
       el("span", {}, el("i.quiet"), "other posts"),
     );
-    this.node = el("div", {}, el("div.rows", {}, this.chart), this.empty, el("div.under", {}, this.more, legend));
+    this.node = el(
+      "div",
+      {},
+      el("div.rows", {}, this.chart),
+      this.empty,
+      el("div.under", {}, this.more, legend),
+    );
   }
 
   draw({ grid, clock, search, allRows }) {
@@ -40,10 +52,14 @@ export class HeatMap {
     const rows = storyRows(found, allRows ? found.length : usualRows());
     Object.assign(this, { grid, clock, rows, allRows });
     this.chart.hidden = !rows.length;
-    const why = grid.rows.length ? `No topic has “${search}” among its top terms.` : "No topic has posts in this frame.";
+    const why = grid.rows.length
+      ? `No topic has “${search}” among its top terms.`
+      : "No topic has posts in this frame.";
     fill(this.empty, !rows.length && notice(why));
     this.more.hidden = found.length <= usualRows();
-    this.more.textContent = allRows ? `Show the ${usualRows()} that burst most` : `Show all ${found.length} topics`;
+    this.more.textContent = allRows
+      ? `Show the ${usualRows()} that burst most`
+      : `Show all ${found.length} topics`;
     const name = ({ topic, terms }) =>
       button(terms.join(" "), () => this.onTopic(topic), {
         title: `Topic ${topic}: ${terms.join(" ")}`,
@@ -73,7 +89,8 @@ export class HeatMap {
     const { topic, terms, counts, active } = this.rows[cell.row];
     const significance = active.find(([at]) => at === cell.column)?.[1];
     return [
-      counted(counts[cell.column], "post") + (significance === undefined ? "" : `, significance ${significance.toFixed(2)}`),
+      counted(counts[cell.column], "post") +
+        (significance === undefined ? "" : `, significance ${significance.toFixed(2)}`),
       this.clock.frame(this.surface.frameOf(cell), { year: false }),
       `Topic ${topic}: ${terms.join(" ")}`,
     ];

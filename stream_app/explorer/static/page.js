@@ -36,26 +36,34 @@ class Page {
     );
     const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
     const zones = new Set([view.tz, "UTC", own, ...Intl.supportedValuesOf("timeZone")]);
-    fill(byId("zone"), [...zones].map((zone) => el("option", {}, zone)));
+    fill(
+      byId("zone"),
+      [...zones].map((zone) => el("option", {}, zone)),
+    );
     byId("zone").onchange = ({ target }) => view.set({ tz: target.value });
     byId("skip").onclick = () => byId("panel").focus();
   }
 
   async update() {
     const { status, view } = this;
-    if (![...byId("zone").options].some(({ value }) => value === view.tz)) byId("zone").add(el("option", {}, view.tz));
+    if (![...byId("zone").options].some(({ value }) => value === view.tz))
+      byId("zone").add(el("option", {}, view.tz));
     if (byId("zone").value !== view.tz) byId("zone").value = view.tz;
     if (!status) return;
     showEvent(this.about.title, status, view.clock);
     byId("waiting").hidden = status.posts > 0;
     byId("main").hidden = !status.posts;
-    if (!status.posts) return void fill(byId("waiting"), "No posts yet. The page will follow them as they arrive.");
+    fill(byId("waiting"), "No posts yet. The page will follow them as they arrive.");
+    if (!status.posts) return;
     const shown = { kind: "topics", frame: view.zoom, scale: view.scale, tz: view.tz };
     const ranked = ["peakiness", "persistence"].map((sort) => ({ ...shown, sort, length: RANKED_TOPICS }));
     await Promise.all([
       this.panel.update(status),
       this.board.update(status),
-      this.tables.update([{ ...shown, length: this.about.max_length }, ...ranked], { version: status.posts, look: view.search }),
+      this.tables.update([{ ...shown, length: this.about.max_length }, ...ranked], {
+        version: status.posts,
+        look: view.search,
+      }),
     ]);
   }
 
@@ -72,7 +80,7 @@ class Page {
 }
 
 offerThemes();
-for (let page; ; ) {
+for (let page; ;) {
   const began = performance.now();
   try {
     page ??= new Page(await about());

@@ -10,7 +10,11 @@ export class Panel {
   /** `onPosts(posts)` hears which posts are shown. */
   constructor(view, about, onPosts) {
     Object.assign(this, { view, onPosts });
-    this.part = new Part(byId("posts"), (replies) => this.draw(replies), () => this.head(null));
+    this.part = new Part(
+      byId("posts"),
+      (replies) => this.draw(replies),
+      () => this.head(null),
+    );
     this.tabs = [...byId("tabs").children];
     for (const tab of this.tabs) tab.onclick = () => view.set({ show: tab.value });
     byId("length").max = about.max_length;
@@ -18,10 +22,12 @@ export class Panel {
     byId("method").append(...about.methods.map((name) => el("option", {}, name)));
     byId("method").onchange = ({ target }) => view.set({ method: target.value });
     byId("pictures").onchange = ({ target }) => view.set({ pictures: target.checked });
-    const onchange = () => view.set({ methods: this.boxes.filter((box) => box.checked).map((box) => box.value) });
+    const onchange = () =>
+      view.set({ methods: this.boxes.filter((box) => box.checked).map((box) => box.value) });
     this.boxes = about.methods.map((value) => el("input", { type: "checkbox", value, onchange }));
     byId("methods").append(...this.boxes.map((box) => el("label", {}, box, box.value)));
-    for (const saver of byId("downloads").querySelectorAll("button")) saver.onclick = () => this.save(saver.value);
+    for (const saver of byId("downloads").querySelectorAll("button"))
+      saver.onclick = () => this.save(saver.value);
   }
 
   requests() {
@@ -45,10 +51,12 @@ export class Panel {
   draw(replies) {
     const { show, pictures, clock } = this.view;
     const list = (reply) => postList(reply, { clock, thumbnail, gallery: pictures && show !== "posts" });
-    const column = (reply) => el("section", { "data-method": reply.method }, el("h3", {}, reply.method), list(reply));
+    const column = (reply) =>
+      el("section", { "data-method": reply.method }, el("h3", {}, reply.method), list(reply));
     this.head(replies[0]);
     if (!replies.length) fill(byId("posts"), notice("Choose the methods to compare."));
-    else fill(byId("posts"), show === "compare" ? el("div.columns", {}, replies.map(column)) : list(replies[0]));
+    else
+      fill(byId("posts"), show === "compare" ? el("div.columns", {}, replies.map(column)) : list(replies[0]));
     if (this.drawnFor !== this.part.question) byId("panel").scrollTop = 0;
     this.drawnFor = this.part.question;
   }
@@ -57,7 +65,10 @@ export class Panel {
     const { clock, topic, show } = this.view;
     const whose = topic === null ? "" : ` of topic ${topic}`;
     fill(byId("frame"), reply ? clock.frame(frameOf(reply)) : "No posts to show");
-    fill(byId("count"), reply && `${reply.posts.length} of ${counted(reply.posts_in_frame, "post")}${whose} · ${clock.zone}`);
+    fill(
+      byId("count"),
+      reply && `${reply.posts.length} of ${counted(reply.posts_in_frame, "post")}${whose} · ${clock.zone}`,
+    );
     byId("downloads").hidden = !reply;
     this.onPosts(reply && show !== "compare" ? reply.posts : []);
   }

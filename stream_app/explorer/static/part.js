@@ -35,7 +35,11 @@ export class Part {
       this.question = this.drawing = null;
       this.node.hidden = true;
       this.error.hidden = false;
-      fill(this.error, error.message, button("Try again", () => this.update(requests, { version, look })));
+      fill(
+        this.error,
+        error.message,
+        button("Try again", () => this.update(requests, { version, look })),
+      );
       this.onError();
     }
     this.node.setAttribute("aria-busy", false);

@@ -21,7 +21,10 @@ export const label = (text) =>
 function themed({ data, layout }, { width, colours, forPaper }) {
   const ground = forPaper ? colours.paper : "rgba(0,0,0,0)";
   const font = { ...FONT, color: colours.soft };
-  return { data, layout: { width, font, paper_bgcolor: ground, plot_bgcolor: ground, showlegend: false, ...layout } };
+  return {
+    data,
+    layout: { width, font, paper_bgcolor: ground, plot_bgcolor: ground, showlegend: false, ...layout },
+  };
 }
 
 /** A chart that follows its container's width and the theme. */
@@ -58,10 +61,15 @@ export class Plot {
       const figure = themed(this.figure(look), look);
       const size = { width: PAPER_WIDTH, height: figure.layout.height };
       const scale = format === "png" ? Math.min(3, 16_000 / size.height) : 1; // the tallest canvas of some browsers
-      download(`${name.replaceAll(" ", "-")}.${format}`, await Plotly.toImage(figure, { format, scale, ...size }));
+      download(
+        `${name.replaceAll(" ", "-")}.${format}`,
+        await Plotly.toImage(figure, { format, scale, ...size }),
+      );
     };
     const saver = (format) =>
-      button(format.toUpperCase(), () => save(format), { "aria-label": `Save the ${name} as ${format.toUpperCase()}` });
+      button(format.toUpperCase(), () => save(format), {
+        "aria-label": `Save the ${name} as ${format.toUpperCase()}`,
+      });
     return el("span.saves", {}, saver("png"), saver("svg"));
   }
 }

@@ -17,13 +17,21 @@ export const AIMS = {
 function link(address, text) {
   if (!/^https?:\/\//i.test(address ?? "") || !URL.canParse(address)) return null;
   const { href, host } = new URL(address);
-  return el("a", { href, target: "_blank", rel: "noopener noreferrer nofollow", title: host }, text ?? `Open at ${host}`);
+  return el(
+    "a",
+    { href, target: "_blank", rel: "noopener noreferrer nofollow", title: host },
+    text ?? `Open at ${host}`,
+  );
 }
 
 function words({ text }) {
   const parts = text.replace(/[\u202a-\u202e\u2066-\u2069]/g, "").split(/(https?:\/\/[^\s<>"]*[\w/])/i);
   const isWhole = (at) => at % 2 && !parts[at + 1].startsWith("…"); // a repost may cut an address short
-  return el("p.words", { dir: "auto" }, parts.map((part, at) => (isWhole(at) && link(part, part)) || part));
+  return el(
+    "p.words",
+    { dir: "auto" },
+    parts.map((part, at) => (isWhole(at) && link(part, part)) || part),
+  );
 }
 
 function when(post, clock, frame) {
@@ -48,7 +56,12 @@ function why({ burst, topic_terms: topicTerms }, method, clock) {
   const terms = (list) => list.length > 0 && [": ", el("bdi", {}, list.join(" "))];
   if (burst) {
     const start = clock.time(frameOf(burst)[0]);
-    return el("p.why.burst", {}, `Burst of ${counted(burst.posts, "post")} from ${start}`, terms(burst.terms));
+    return el(
+      "p.why.burst",
+      {},
+      `Burst of ${counted(burst.posts, "post")} from ${start}`,
+      terms(burst.terms),
+    );
   }
   return method && el("p.why", {}, AIMS[method], method === "paper" && terms(topicTerms));
 }

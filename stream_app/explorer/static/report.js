@@ -18,7 +18,11 @@ const bursts = numbered(contents.bursts.map(([burst, summary]) => ({ ...burst, s
 
 function list(reply) {
   const gallery = reply.posts.some((post) => post.picture || post.digest);
-  return postList(reply, { clock, gallery, thumbnail: async (digest) => thumbnails[digest] ?? Promise.reject() });
+  return postList(reply, {
+    clock,
+    gallery,
+    thumbnail: async (digest) => thumbnails[digest] ?? Promise.reject(),
+  });
 }
 
 function showPosts() {
@@ -41,7 +45,9 @@ function showPosts() {
 
 async function loadPlotly() {
   const packed = Uint8Array.from(atob(byId("plotly").textContent), (letter) => letter.charCodeAt(0));
-  const text = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).blob();
+  const text = await new Response(
+    new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).blob();
   const src = URL.createObjectURL(new Blob([text], { type: "text/javascript;charset=utf-8" }));
   await new Promise((onload) => document.head.append(el("script", { src, onload })));
 }

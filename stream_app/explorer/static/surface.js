@@ -36,7 +36,8 @@ export class Surface {
     Object.assign(this, { edges, rows });
     this.node.style.inset = `${margin.t}px ${margin.r}px ${margin.b}px ${margin.l}px`;
     if (this.anchor === undefined) this.mark(this.frame, this.row);
-    if (this.cell) this.point({ column: clamp(this.cell.column, edges.length - 1), row: clamp(this.cell.row, rows) });
+    if (this.cell)
+      this.point({ column: clamp(this.cell.column, edges.length - 1), row: clamp(this.cell.row, rows) });
   }
 
   /** Where an instant lies, from 0 at the left to 1 at the right. */
@@ -58,7 +59,12 @@ export class Surface {
   cover(node, [start, end], row) {
     const [top, height] = row === undefined ? [0, 1] : [row / this.rows, 1 / this.rows];
     const [left, width] = [this.share(start), this.share(end) - this.share(start)];
-    Object.assign(node.style, { left: percent(left), width: percent(width), top: percent(top), height: percent(height) });
+    Object.assign(node.style, {
+      left: percent(left),
+      width: percent(width),
+      top: percent(top),
+      height: percent(height),
+    });
   }
 
   frameOf({ column }) {
@@ -86,10 +92,14 @@ export class Surface {
     this.cover(this.cursor, this.frameOf(cell), cell.row);
     const frame = this.anchor === undefined ? null : this.dragged(cell);
     if (frame) this.preview(frame);
-    fill(this.tip, this.describe(cell, frame).map((line) => line && el("div", {}, line)));
+    fill(
+      this.tip,
+      this.describe(cell, frame).map((line) => line && el("div", {}, line)),
+    );
     const box = this.cursor.getBoundingClientRect();
     const [width, height] = [this.tip.offsetWidth, this.tip.offsetHeight];
-    const left = box.right + width + 24 < document.documentElement.clientWidth ? box.right + 12 : box.left - width - 12;
+    const left =
+      box.right + width + 24 < document.documentElement.clientWidth ? box.right + 12 : box.left - width - 12;
     Object.assign(this.tip.style, {
       left: `${Math.max(4, left)}px`,
       top: `${Math.max(4, Math.min(box.top, innerHeight - height - 4))}px`,
@@ -131,15 +141,26 @@ export class Surface {
     const columns = this.edges.length - 1;
     const cell = this.cell ?? { column: 0, row: 0 };
     const moves = {
-      ...{ ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] },
-      ...{ PageUp: [-10, 0], PageDown: [10, 0], Home: [-columns, 0], End: [columns, 0] },
+      ArrowLeft: [-1, 0],
+      ArrowRight: [1, 0],
+      ArrowUp: [0, -1],
+      ArrowDown: [0, 1],
+      PageUp: [-10, 0],
+      PageDown: [10, 0],
+      Home: [-columns, 0],
+      End: [columns, 0],
     };
     const move = moves[event.key];
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     if (move) {
       if (event.shiftKey && this.select) this.anchor ??= this.frameOf(cell);
       else this.cancel();
-      this.point({ column: clamp(cell.column + move[0], columns), row: clamp(cell.row + move[1], this.rows) });
+      this.point({
+        column: clamp(cell.column + move[0], columns),
+        row: clamp(cell.row + move[1], this.rows),
+      });
+      this.cursor.scrollIntoView({ block: "nearest" });
+      this.point(this.cell); // the hover text follows the scrolling
     } else if (event.key === "Enter" || event.key === " ") this.choose(cell);
     else if (event.key === "Escape" && this.anchor) this.cancel();
     else return;

@@ -40,10 +40,14 @@ export const stops = (ramp) => ramp.map((colour, at) => [(at / (ramp.length - 1)
 /** The colour at `share`, from 0 to 1, between a ramp's stops. */
 export function shade(ramp, share) {
   const scale = stops(ramp);
-  const next = Math.max(1, scale.findIndex(([stop]) => stop >= share));
+  const next = Math.max(
+    1,
+    scale.findIndex(([stop]) => stop >= share),
+  );
   const [[from, low], [to, high]] = scale.slice(next - 1);
   const channel = (colour, at) => parseInt(colour.slice(at, at + 2), 16);
-  const mixed = (at) => channel(low, at) + ((channel(high, at) - channel(low, at)) * (share - from)) / (to - from);
+  const mixed = (at) =>
+    channel(low, at) + ((channel(high, at) - channel(low, at)) * (share - from)) / (to - from);
   return `rgb(${[1, 3, 5].map((at) => Math.round(mixed(at)))})`;
 }
 

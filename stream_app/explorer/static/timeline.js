@@ -11,8 +11,10 @@ export class Timeline {
     this.onBurst = onBurst;
     this.plot = new Plot((figure) => this.fit(figure));
     this.surface = new Surface(name, {
-      describe: (cell, dragged) => this.describe(dragged ?? this.surface.frameOf(cell), dragged ? null : this.burstAt(cell)),
-      pick: (cell) => (this.burstAt(cell) ? onBurst?.(this.burstAt(cell)) : select?.(this.surface.frameOf(cell))),
+      describe: (cell, dragged) =>
+        this.describe(dragged ?? this.surface.frameOf(cell), dragged ? null : this.burstAt(cell)),
+      pick: (cell) =>
+        this.burstAt(cell) ? onBurst?.(this.burstAt(cell)) : select?.(this.surface.frameOf(cell)),
       select,
       preview,
     });
@@ -38,7 +40,10 @@ export class Timeline {
   placeDots() {
     const { edges } = this.surface;
     const inside = this.times.filter((time) => time >= edges[0] && time < edges.at(-1));
-    fill(this.dots, inside.map((time) => el("i", { style: { left: `${this.surface.share(time) * 100}%` } })));
+    fill(
+      this.dots,
+      inside.map((time) => el("i", { style: { left: `${this.surface.share(time) * 100}%` } })),
+    );
   }
 
   fit({ layout, flags }) {
@@ -47,7 +52,12 @@ export class Timeline {
     const flagButton = (flag) => {
       const name = `Burst ${flag.number}: ${flag.terms.join(" ")}, ${this.shown.clock.frame(flag.frame)}`;
       const top = layout.margin.t - (flag.lane + 1) * LANE_HEIGHT;
-      const style = { left: `${flag.left}px`, width: `${flag.right - flag.left}px`, top: `${top}px`, height: `${LANE_HEIGHT}px` };
+      const style = {
+        left: `${flag.left}px`,
+        width: `${flag.right - flag.left}px`,
+        top: `${top}px`,
+        height: `${LANE_HEIGHT}px`,
+      };
       return button("", () => this.onBurst?.(flag), { "aria-label": name, title: name, style });
     };
     fill(this.flags, flags.toSorted((a, b) => a.number - b.number).map(flagButton));

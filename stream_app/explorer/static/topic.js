@@ -21,7 +21,17 @@ export class TopicCard {
     const silent = { terms: [], counts: grid.volume.map(() => 0) };
     const { terms, counts } = grid.rows.find((row) => row.topic === topic) ?? silent;
     this.title.textContent = `Topic ${topic}`;
-    fill(this.terms, terms.map((term) => el("bdi", {}, term)));
-    this.timeline.draw({ grid, counts, bursts: [], clock, small: true, caption: `Topic ${topic}: ${terms.join(" ")}` });
+    fill(
+      this.terms,
+      terms.map((term) => el("bdi", {}, term)),
+    );
+    this.timeline.draw({
+      grid,
+      counts,
+      bursts: [],
+      clock,
+      small: true,
+      caption: `Topic ${topic}: ${terms.join(" ")}`,
+    });
   }
 }

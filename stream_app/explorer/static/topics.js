@@ -1,7 +1,7 @@
 // The tables of topics, and the curve that chose their number.
 
+import { curveFigure } from "./curve.js";
 import { button, byId, counted, el, fill, notice, number } from "./dom.js";
-import { curveFigure } from "./figures.js";
 import { Plot } from "./plot.js";
 import { matches } from "./story.js";
 
@@ -27,15 +27,35 @@ function table(topics, measures, onTopic, otherwise) {
   if (!topics.length) return notice(otherwise);
   const head = ["Topic", "Timeline", ...measures.map((measure) => COLUMNS[measure][0])];
   const row = (topic) => [
-    button([el("small", {}, String(topic.topic)), topic.terms.join(" ")], () => onTopic(topic.topic), { title: topic.terms.join(" ") }),
+    button([el("small", {}, String(topic.topic)), topic.terms.join(" ")], () => onTopic(topic.topic), {
+      title: topic.terms.join(" "),
+    }),
     sparkline(topic.timeline),
     ...measures.map((measure) => (topic[measure] === null ? "–" : COLUMNS[measure][1](topic[measure]))),
   ];
   return el(
     "table",
     {},
-    el("thead", {}, el("tr", {}, head.map((name) => el("th", { scope: "col" }, name)))),
-    el("tbody", {}, topics.map((topic) => el("tr", {}, row(topic).map((cell) => el("td", {}, cell))))),
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        head.map((name) => el("th", { scope: "col" }, name)),
+      ),
+    ),
+    el(
+      "tbody",
+      {},
+      topics.map((topic) =>
+        el(
+          "tr",
+          {},
+          row(topic).map((cell) => el("td", {}, cell)),
+        ),
+      ),
+    ),
   );
 }
 
@@ -44,17 +64,34 @@ export class Topics {
   constructor({ onTopic, onSearch }) {
     this.onTopic = onTopic;
     this.plot = new Plot();
-    this.search = el("input", { type: "search", placeholder: "Find a term", "aria-label": "Find a term in the table" });
+    this.search = el("input", {
+      type: "search",
+      placeholder: "Find a term",
+      "aria-label": "Find a term in the table",
+    });
     this.search.oninput = () => onSearch(this.search.value);
-    [this.peakiest, this.lasting, this.all] = ["peakiest", "lasting", "all-topics"].map((id) => el("div", { id }));
+    [this.peakiest, this.lasting, this.all] = ["peakiest", "lasting", "all-topics"].map((id) =>
+      el("div", { id }),
+    );
     this.choice = el("p.hint");
     this.saves = this.plot.saveButtons("curve");
-    const card = (title, extra, ...body) => el("section.card", {}, el("div.bar", {}, el("h2", {}, title), extra), body);
+    const card = (title, extra, ...body) =>
+      el("section.card", {}, el("div.bar", {}, el("h2", {}, title), extra), body);
     const hint = (text) => el("p.hint", {}, text);
     fill(
       byId("topics"),
-      card("Peakiest topics", null, hint("The share of a topic's posts that fell in its busiest interval."), this.peakiest),
-      card("Most persistent topics", null, hint("A topic's mean count after its peak, over that before it."), this.lasting),
+      card(
+        "Peakiest topics",
+        null,
+        hint("The share of a topic's posts that fell in its busiest interval."),
+        this.peakiest,
+      ),
+      card(
+        "Most persistent topics",
+        null,
+        hint("A topic's mean count after its peak, over that before it."),
+        this.lasting,
+      ),
       card("All topics", this.search, this.all),
       card("The number of topics", this.saves, this.choice, this.plot.node),
     );
@@ -75,7 +112,9 @@ export class Topics {
 
   drawModel(model) {
     const tried = model.curve.length > 1;
-    const how = tried ? `chosen among ${model.curve.length} numbers by the measures below` : "and no other number was tried";
+    const how = tried
+      ? `chosen among ${model.curve.length} numbers by the measures below`
+      : "and no other number was tried";
     this.choice.textContent = `The model has ${counted(model.topics, "topic")}, ${how}. Pooling: ${model.pooling}.`;
     this.saves.hidden = !tried;
     if (tried) this.plot.draw((look) => curveFigure(model, look));

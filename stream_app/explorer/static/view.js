@@ -16,7 +16,8 @@ export class View {
   /** `about` is the server's; `changed()` is called after each change. */
   constructor(about, changed) {
     const oneOf = (choices) => (text) => (choices.includes(text) ? text : undefined);
-    const whole = (low, high) => (text) => (/^\d+$/.test(text) && text >= low && text <= high ? +text : undefined);
+    const whole = (low, high) => (text) =>
+      /^\d+$/.test(text) && text >= low && text <= high ? +text : undefined;
     const flag = (text) => text === "true";
     /** Each field's default, and how it is read. What cannot be read counts as left out. */
     this.fields = {
@@ -24,7 +25,10 @@ export class View {
       topic: [null, whole(0, 1e6)],
       length: [10, whole(1, about.max_length)],
       method: [about.methods[0], oneOf(about.methods)],
-      methods: [["moments", "paper", "popular"], (text) => about.methods.filter((name) => text.split(",").includes(name))],
+      methods: [
+        ["moments", "paper", "popular"],
+        (text) => about.methods.filter((name) => text.split(",").includes(name)),
+      ],
       pictures: [false, flag],
       scale: [null, (text) => (/^\d+[mhd]$/.test(text) ? text : undefined)],
       all_rows: [false, flag],
@@ -55,12 +59,20 @@ export class View {
   set(changes, { slight = false } = {}) {
     const next = { ...this, ...changes };
     const pairs = [
-      ...Object.entries(FRAMES).flatMap(([name, sides]) => next[name]?.map((at, side) => [sides[side], iso(at)]) ?? []),
-      ...Object.entries(this.fields).flatMap(([name, [usual]]) => (`${next[name]}` === `${usual}` ? [] : [[name, next[name]]])),
+      ...Object.entries(FRAMES).flatMap(
+        ([name, sides]) => next[name]?.map((at, side) => [sides[side], iso(at)]) ?? [],
+      ),
+      ...Object.entries(this.fields).flatMap(([name, [usual]]) =>
+        `${next[name]}` === `${usual}` ? [] : [[name, next[name]]],
+      ),
     ];
     const fragment = `${new URLSearchParams(pairs)}`.replace(/%(3A|2C|2F)/g, decodeURIComponent);
     const same = fragment === location.hash.slice(1);
-    history[slight || same ? "replaceState" : "pushState"](null, "", fragment ? `#${fragment}` : location.pathname);
+    history[slight || same ? "replaceState" : "pushState"](
+      null,
+      "",
+      fragment ? `#${fragment}` : location.pathname,
+    );
     this.read();
     this.changed();
   }
