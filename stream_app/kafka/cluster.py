@@ -23,6 +23,10 @@ _ALSO_CHECK = {
 logging.getLogger("kafka").addHandler(logging.NullHandler())
 
 
+class NoEvent(StreamGridError):
+    """The event's topics do not exist, or not yet."""
+
+
 class Cluster:
     """Makes clients; the caller closes them, and uses them inside `explained`."""
 
@@ -67,8 +71,8 @@ class Cluster:
             return False
         return any(group["members"] for group in groups.values())
 
-    def no_event(self) -> StreamGridError:
-        return StreamGridError(
+    def no_event(self) -> NoEvent:
+        return NoEvent(
             f"There is no event named {self.address.name} on {self.address.cluster}; check the name, "
             "or create it with `streamgrid worker` or `streamgrid replay`."
         )

@@ -8,19 +8,24 @@ from offline.readers import read
 from scripts.local_worker import STREAMGRID, wait_for
 from stream_app.assign import assign
 from stream_app.engine import Engine
+from stream_app.kafka.address import Layout
+from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.replay import replay
+from stream_app.kafka.topics import create_topics
 from tests.stream_app.kafka.helpers import records
 
 
 def test_bursts_are_watched_as_they_open_and_a_new_owner_repeats_none(url, demo, start_worker, tmp_path):
-    worker = start_worker().ready()
     output, notices = tmp_path / "watched", tmp_path / "notices"
     with output.open("wb") as out, notices.open("wb") as err:
         watch = subprocess.Popen(
             [*STREAMGRID, "watch", url, "--format=json", "--tz=Asia/Tokyo"], stdout=out, stderr=err
         )
     try:
-        wait_for(lambda: "Watching" in notices.read_text(), "watch to start")
+        wait_for(lambda: "no event" in notices.read_text(), "watch to start")
+        create_topics(Cluster(url), Layout())
+        worker = start_worker().ready()
+        wait_for(lambda: "Watching" in notices.read_text(), "watch to find the event")
         replay(demo.posts, url, speed=60_000)
         with stream_app.open(url) as source:
             summary = source.summarize()
