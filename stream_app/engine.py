@@ -17,7 +17,7 @@ from stream_app.answers import overviews, selections
 from stream_app.answers.framing import frame_bounds
 from stream_app.answers.showing import TOPIC_TERMS, Showing
 from stream_app.grid.columns import Columns
-from stream_app.grid.scales import Scale, choose_scale
+from stream_app.grid.scales import Scale, busy_length_us, choose_scale
 from stream_app.grid.stream_grid import StreamGrid
 from stream_app.protocol import BurstNotice, Kind, Reply, Request, Status, Thumbnail
 from stream_app.rows import picture_key
@@ -65,14 +65,14 @@ class Engine:
                 return self._thumbnail(request)
             bounds = frame_bounds(request, self._event.default_frame, zone)
             start_us, end_us = bounds or (0, 0)
-            first_us, last_us = self._event.default_frame or (0, 0)
-            filled_us = min(end_us, last_us) - max(start_us, first_us)
-            # Empty time around the event must not coarsen an answer, but a grid has to show it.
-            length_us = filled_us if filled_us > 0 and request.kind != "grid" else end_us - start_us
+            posts = self._event.posts.between(start_us, end_us)
+            length_us = end_us - start_us
+            if request.kind != "grid" and len(posts):  # a grid has to show the empty time too
+                length_us = busy_length_us(posts.time_us, start_us, end_us, self._event.default_frame)
             scale = choose_scale(request.scale, length_us, zone)
             start, end = map(show.time, bounds) if bounds else (None, None)
             head = {"request_id": request.request_id, "start": start, "end": end, "tz": zone.key}
-            frame = self._frame(start_us, end_us, scale, request.topic)
+            frame = self._frame(start_us, end_us, scale, posts, request.topic)
             return _FRAMED[request.kind](request, frame, show, head | {"scale": str(scale)})
 
     def announce(self, *, before_us: int | None = None, most: int | None = None) -> list[BurstNotice]:
@@ -124,8 +124,7 @@ class Engine:
             parts.clear()
             self._event.add(records)
 
-    def _frame(self, start_us: int, end_us: int, scale: Scale, topic: int | None) -> Frame:
-        posts = self._event.posts.between(start_us, end_us)
+    def _frame(self, start_us: int, end_us: int, scale: Scale, posts: Columns, topic: int | None) -> Frame:
         if topic is not None:
             if topic >= self.model.topic_count:
                 raise StreamGridError(f"There is no topic {topic}; use 0 to {self.model.topic_count - 1}.")
@@ -161,7 +160,8 @@ class Engine:
     def _notice(self, span: BurstSpan, scale: Scale) -> BurstNotice:
         assert span.topic is not None
         show = Showing(self.model, self._event.posts, self._shelf, _UTC)
-        frame = self._frame(span.start_us, span.end_us, scale, span.topic)
+        posts = self._event.posts.between(span.start_us, span.end_us)
+        frame = self._frame(span.start_us, span.end_us, scale, posts, span.topic)
         burst = show.burst(span)
         return BurstNotice(
             **msgspec.structs.asdict(burst),

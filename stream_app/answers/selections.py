@@ -28,6 +28,9 @@ def summary(request: Request, frame: Frame, show: Showing, head: dict[str, Any])
         picks = list(islice(METHODS[request.method](frame, request.length), request.length))
     if picks and request.method in ("moments", "paper") and not any(pick.burst for pick in picks):
         note = "Nothing burst in this frame; these are its best posts."
+    if request.start is None and request.end is None and (strays := frame.event.strays):
+        remark = f"Posts dated far from the rest are left out ({strays:,}); name a frame to include them."
+        note = f"{note} {remark}" if note else remark
     shown = show.posts(frame.posts, picks)
     shown.sort(key=lambda post: (frame.posts.time_us[picks[post.rank - 1].post], _id_order(post.id)))
     return Summary(**head, method=request.method, posts_in_frame=posts_in_frame, posts=shown, note=note)

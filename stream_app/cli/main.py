@@ -1,6 +1,7 @@
 """The `streamgrid` command: finds a subcommand, and turns what a user can fix into one sentence."""
 
 import importlib
+import io
 import logging
 import sys
 
@@ -40,11 +41,21 @@ def streamgrid() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     notices.addHandler(NoticeHandler())
     notices.setLevel(logging.INFO)
     notices.propagate = False
     try:
-        streamgrid(prog_name="streamgrid")
+        streamgrid(prog_name="streamgrid", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:  # click itself would put the usage first
+        click.echo(f"Error: {plain(error.format_message())}", err=True)
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)
     except StreamGridError as error:
         sys.exit(f"Error: {plain(str(error))}")
     except OSError as error:

@@ -13,6 +13,7 @@ from offline.times import DAY_US, HOUR_US, MINUTE_US, parse_duration, show_durat
 STEPS_US = (MINUTE_US, 5 * MINUTE_US, 15 * MINUTE_US, HOUR_US, 6 * HOUR_US, DAY_US)
 MOST_INTERVALS = 300
 """A frame gets the finest step that cuts it into no more than this."""
+CROWD_POSTS = 500
 
 _QUARTER_US = 15 * MINUTE_US  # every zone's midnight falls on a quarter of an hour
 
@@ -47,10 +48,28 @@ class Scale:
         return self.interval(start_us), self.interval(end_us - 1) + 1
 
 
+def busy_length_us(times_us: Ints, start_us: int, end_us: int, event: tuple[int, int] | None) -> int:
+    """Return the length that should set the scale of a frame, given its posts' ascending times.
+
+    Time outside the event does not count. Nor do thin tails, where they would squeeze the middle half of
+    the posts into under three intervals, as weeks of chatter after a match do.
+    """
+    first_us, last_us = event or (start_us, end_us)
+    length_us = min(end_us, last_us) - max(start_us, first_us)
+    length_us = length_us if length_us > 0 else end_us - start_us
+    middle_us = int(times_us[len(times_us) * 3 // 4] - times_us[len(times_us) // 4])
+    crowded = len(times_us) >= CROWD_POSTS and middle_us < 3 * _suited_step_us(length_us)
+    return min(length_us, 4 * middle_us) if crowded else length_us
+
+
+def _suited_step_us(frame_us: int) -> int:
+    return next((step for step in STEPS_US if frame_us <= step * MOST_INTERVALS), DAY_US)
+
+
 def choose_scale(asked: str | None, frame_us: int, zone: ZoneInfo) -> Scale:
     """Return the scale that was asked for, or else the one that suits a frame of this length."""
     if asked is None:
-        step_us = next((step for step in STEPS_US if frame_us <= step * MOST_INTERVALS), DAY_US)
+        step_us = _suited_step_us(frame_us)
     else:
         step_us = parse_duration(asked)
         if step_us % MINUTE_US or step_us > DAY_US:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 
+from offline.times import EARLIEST_US, LATEST_US
 from stream_app.grid.bursts import GUARDED, Detector
 from stream_app.grid.cells import Grid
 from stream_app.grid.columns import Columns
@@ -35,6 +36,12 @@ class StreamGrid:
         if self._default_frame is None and len(self.posts):
             self._default_frame = self.posts.default_frame()
         return self._default_frame
+
+    @property
+    def strays(self) -> int:
+        """The number of posts outside the default frame."""
+        start_us, end_us = self.default_frame or (0, 0)
+        return len(self.posts.between(EARLIEST_US, start_us)) + len(self.posts.between(end_us, LATEST_US))
 
     def at(self, scale: Scale, detector: Detector = GUARDED, *, pictures: bool = False) -> Grid:
         """Return the grid of all posts, or of the picture posts alone. It is valid until the next `add`."""

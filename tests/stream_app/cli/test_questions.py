@@ -111,6 +111,7 @@ def test_every_format_shows_the_result(ask, command):
     [
         (["missing.csv"], "missing.csv"),
         (["empty.csv"], "empty"),
+        (["posts.csv", "--method", "best"], "moments"),
         (["posts.csv", "--text-column", "words"], "words"),
         (["posts.csv", "--from", "2024-05-05", "--to", "2024-05-04"], "reversed"),
     ],
@@ -119,7 +120,7 @@ def test_bad_input_gets_one_sentence(streamgrid, tmp_path, arguments, cause):
     (tmp_path / "empty.csv").touch()
     (tmp_path / "posts.csv").write_text("time,text\n2024-05-04T18:00:00Z,hello there\n")
     done = streamgrid("summarize", *arguments, cwd=tmp_path)
-    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert (done.returncode > 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
     assert cause in done.stderr
 
 

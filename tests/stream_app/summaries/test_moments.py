@@ -105,6 +105,24 @@ def test_a_quiet_frame_gives_its_best_posts_and_says_so(summarize):
     assert "Nothing burst" in summary.note
 
 
+def test_weeks_of_thin_talk_afterwards_do_not_blur_the_busy_hour(summarize):
+    stream = Stream().chatter()
+    stream.moment("capsize", 20, CAPSIZE)
+    stream.moment("record", 40, RECORD)
+    for n in range(300):
+        stream.post("chatter", 60 + n * 100, stream.words(7))
+    summary = summarize(stream, length=2)
+    assert (summary.scale, sorted(labels(summary))) == ("1m", ["capsize", "record"])
+
+
+def test_a_stray_time_is_left_out_and_mentioned(summarize):
+    stream = Stream().chatter()
+    stream.post("stray", 0, stream.words(7), time="2099-01-01T00:00:00Z")
+    summary = summarize(stream)
+    assert (summary.start, summary.posts_in_frame) == (at(0), 1200)
+    assert "left out (1)" in summary.note
+
+
 def test_a_frame_of_two_minutes(summarize):
     stream = Stream().chatter()
     stream.moment("record", 20, RECORD)
