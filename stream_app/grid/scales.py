@@ -52,13 +52,13 @@ def busy_length_us(times_us: Ints, start_us: int, end_us: int, event: tuple[int,
     """Return the length that should set the scale of a frame, given its posts' ascending times.
 
     Time outside the event does not count. Nor do thin tails, where they would squeeze the middle half of
-    the posts into under three intervals, as weeks of chatter after a match do.
+    the posts into under two intervals, as weeks of chatter after a match do.
     """
     first_us, last_us = event or (start_us, end_us)
     length_us = min(end_us, last_us) - max(start_us, first_us)
     length_us = length_us if length_us > 0 else end_us - start_us
     middle_us = int(times_us[len(times_us) * 3 // 4] - times_us[len(times_us) // 4])
-    crowded = len(times_us) >= CROWD_POSTS and middle_us < 3 * _suited_step_us(length_us)
+    crowded = len(times_us) >= CROWD_POSTS and middle_us < 2 * _suited_step_us(length_us)
     return min(length_us, 4 * middle_us) if crowded else length_us
 
 
