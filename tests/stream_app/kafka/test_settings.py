@@ -1,7 +1,8 @@
 import pytest
 
 from offline.errors import StreamGridError
-from stream_app.kafka.address import parse_address
+from stream_app.kafka import topics
+from stream_app.kafka.address import Layout, parse_address
 from stream_app.kafka.security import load_security
 
 LOGIN = {"STREAMGRID_KAFKA_SASL_USERNAME": "ana", "STREAMGRID_KAFKA_SASL_PASSWORD": "s3cret"}
@@ -63,3 +64,11 @@ def test_a_bad_file_is_refused_without_its_secrets(tmp_path, text, complaint):
     with pytest.raises(StreamGridError, match=complaint) as caught:
         load_security({"STREAMGRID_KAFKA_CONFIG": str(tmp_path / "file")})
     assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("brokers", "copies", "in_sync"), [(1, 1, "1"), (2, 2, "1"), (3, 3, "2"), (9, 3, "2")]
+)
+def test_replication_suits_the_cluster(brokers, copies, in_sync):
+    topic = topics._topic("assigned", Layout(), topics._replication(Layout(), brokers))
+    assert (topic["replication_factor"], topic["configs"]["min.insync.replicas"]) == (copies, in_sync)
