@@ -1,5 +1,7 @@
 """The `streamgrid` command: finds a subcommand, and turns what a user can fix into one sentence."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -41,6 +43,8 @@ def streamgrid() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and batches make many objects, and little garbage
+    atexit.register(gc.freeze)  # nor need the interpreter look through them as it ends
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     notices.addHandler(NoticeHandler())

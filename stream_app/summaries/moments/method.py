@@ -20,7 +20,7 @@ from stream_app.summaries.vectors import best_first
 
 LEAD_IN_INTERVALS = 16
 """The posts of so many intervals before the frame show what was being said already."""
-SHORTLIST = 100
+SHORTLIST = 150
 LATER_ROUND = 2000
 PICTURE_POPULARITY = 0.25
 RISEN = 0.5
