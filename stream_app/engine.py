@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,7 +12,7 @@ import numpy as np
 from offline.compiled import Mask
 from offline.errors import StreamGridError
 from offline.model import Model
-from offline.times import find_zone
+from offline.times import find_zone, show_time
 from stream_app.answers import overviews, selections
 from stream_app.answers.framing import frame_bounds
 from stream_app.answers.showing import TOPIC_TERMS, Showing
@@ -75,26 +75,32 @@ class Engine:
             frame = self._frame(start_us, end_us, scale, posts, request.topic)
             return _FRAMED[request.kind](request, frame, show, head | {"scale": str(scale)})
 
-    def announce(self, *, before_us: int | None = None, most: int | None = None) -> list[BurstNotice]:
+    def announce(
+        self, *, before_us: int | None = None, most: int | None = None, known: Container[str] = ()
+    ) -> list[BurstNotice]:
         """Return the topics' bursts that no earlier call returned, oldest first, at the model's scale.
 
-        `before_us` holds back those that trigger later than the stream is known to be complete.
+        `before_us` holds back those that trigger later than the stream is known to be complete, and
+        `known` has the keys of those that were announced elsewhere.
         """
         with self._turn:
             self._fold()
             scale = choose_scale(None, self.model.span_us[1] - self.model.span_us[0], _UTC)
             grid = self._event.at(scale)
             found = grid.bursts() if before_us is None else grid.bursts(high=scale.interval(before_us))
+            found = found.take(found.topic != grid.volume_row)
             found = found.take(np.argsort(found.start, kind="stable"))
-            keys = list(zip(found.topic.tolist(), found.start.tolist(), strict=True))
-            new = [
-                at for at, key in enumerate(keys) if key[0] != grid.volume_row and key not in self._announced
-            ]
-            self._announced.update(keys[at] for at in new[:most])
-            spans = overviews.burst_spans(grid, found.take(np.array(new[:most], np.int64)))
-            return [self._notice(span, scale) for span in spans]
+            notices: list[BurstNotice] = []
+            for at, (topic, start) in enumerate(zip(found.topic.tolist(), found.start.tolist(), strict=True)):
+                if (topic, start) not in self._announced and len(notices) != most:
+                    self._announced.add((topic, start))
+                    key = f"{topic}/{scale}/{show_time(scale.start_us(start), _UTC)}"
+                    if key not in known:
+                        (span,) = overviews.burst_spans(grid, found.take(np.array([at])))
+                        notices.append(self._notice(key, span, scale))
+            return notices
 
-    def warm_up(self, *, pictures: bool = True) -> None:
+    def warm_up(self) -> None:
         """Compile or load the kernels, so that the first request does not wait for them."""
         import polars as pl
 
@@ -108,8 +114,7 @@ class Engine:
         scratch.absorb(b"", row.columns)
         for method in ("moments", "paper"):
             scratch.answer(Request(request_id="", method=method))
-        if pictures:
-            album.warm_up()
+        album.warm_up()
 
     def _fold(self) -> None:
         parts = []
@@ -157,7 +162,7 @@ class Engine:
             raise StreamGridError("The event has no such picture; take `digest` from a picture summary.")
         return Thumbnail(request_id=request.request_id, digest=picture.digest, jpeg=picture.thumbnail)
 
-    def _notice(self, span: BurstSpan, scale: Scale) -> BurstNotice:
+    def _notice(self, key: str, span: BurstSpan, scale: Scale) -> BurstNotice:
         assert span.topic is not None
         show = Showing(self.model, self._event.posts, self._shelf, _UTC)
         posts = self._event.posts.between(span.start_us, span.end_us)
@@ -165,7 +170,7 @@ class Engine:
         burst = show.burst(span)
         return BurstNotice(
             **msgspec.structs.asdict(burst),
-            key=f"{span.topic}/{scale}/{burst.start}",
+            key=key,
             scale=str(scale),
             topic_terms=self.model.top_terms(span.topic, TOPIC_TERMS),
             post=next(iter(show.posts(frame.posts, selections.heaviest(frame, 1))), None),

@@ -61,6 +61,14 @@ class Ledger:
         high = bisect_left(self._starts_us, end_us)
         return Columns.joined([segment.between(start_us, end_us) for segment in self.segments[low:high]])
 
+    def reach_back(self, time_us: int, count: int) -> int:
+        """Return the time of the `count`-th post before a time, or of the first post if there are fewer."""
+        for segment in reversed(self.segments[: bisect_left(self._starts_us, time_us)]):
+            count -= int(np.searchsorted(segment.time_us, time_us))
+            if count <= 0:
+                return int(segment.time_us[-count])
+        return min([time_us, *self._starts_us[:1]])
+
     def extent(self) -> tuple[int, int]:
         """Return the times of the first and the last post. There must be one."""
         return int(self.segments[0].time_us[0]), int(self.segments[-1].time_us[-1])

@@ -10,6 +10,7 @@ from stream_app.summaries.frame import Frame, Pick
 from stream_app.summaries.vectors import Vectors, best_first, first_of_each, post_weights
 
 SEED = 0
+MAX_FITTED_POSTS = 100_000
 MAX_CLUSTERS = 100
 """k-means holds a dense centre for each cluster. A longer summary takes several posts from each."""
 
@@ -62,7 +63,8 @@ def _cluster(vectors: Vectors, count: int) -> Ints:
     )
     # With threads the order of the sums, and so the answer, would depend on the machine.
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return np.asarray(KMeans(count, random_state=SEED).fit_predict(matrix))
+        sample = matrix[:: -(-matrix.shape[0] // MAX_FITTED_POSTS)]
+        return np.asarray(KMeans(count, random_state=SEED).fit(sample).predict(matrix))
 
 
 def _picks(scores: Floats | Ints, among: Ints | None = None) -> Iterator[Pick]:

@@ -14,10 +14,11 @@ from stream_app.summaries.moments.groups import groups_of
 from stream_app.summaries.moments.weights import Weights
 
 REACH_STEPS = 4.0
-"""A pick's effect on a post d steps away is exp(−d / this)."""
+"""A pick's effect on a post d steps from its moment is exp(−d / this)."""
 SAME_MOMENT_STEPS = 2
 SAME_MOMENT_SHARE = 0.7
 """A post that near, with this share of another's unspent worth, tells the same moment."""
+RETELLING_TERMS = 3
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its terms with a pick is never taken."""
 
@@ -117,15 +118,22 @@ def _spend(
     # Another term is spent as far as the posts nearby that use it tell what the pick tells.
     uses, retellings = np.zeros(len(terms), np.float32), np.zeros(len(terms), np.float32)
     nearness = np.empty(len(merits))
+    last = steps[pick]  # the moment lasts while posts keep rising on the pick's terms
     for post in range(len(merits)):
-        distance = abs(steps[post] - steps[pick])
-        nearness[post] = np.exp(-distance / REACH_STEPS)
         shared, shared_worth, worth, retold = 0, 0.0, 1e-9, 0.0
         for at in range(offsets[post], offsets[post + 1]):
             shared += told[terms[at]]
             shared_worth += told[terms[at]] * worths[at]
             worth += worths[at]
             retold += told_worths[terms[at]]
+        if (
+            last < steps[post] <= last + SAME_MOMENT_STEPS
+            and shared >= RETELLING_TERMS
+            and 2 * shared_worth > worth
+        ):
+            last = steps[post]
+        distance = max(steps[pick] - steps[post], steps[post] - last, 0)
+        nearness[post] = np.exp(-distance / REACH_STEPS)
         bases[post] *= 1 - overlap * nearness[post] * retold / pick_worth
         if distance <= SAME_MOMENT_STEPS:
             for at in range(offsets[post], offsets[post + 1]):

@@ -4,7 +4,7 @@ import numpy as np
 
 from offline.compiled import Floats, Ints, Mask, kernel
 from stream_app.grid.columns import Columns, Trait
-from stream_app.summaries.moments.voices import Tellings
+from stream_app.summaries.moments.voices import CAMPAIGN_POSTS, Tellings
 from stream_app.summaries.moments.weights import Weights
 
 EVIDENCE = {
@@ -23,7 +23,6 @@ EVIDENCE = {
 USUAL_TAGS, TAG_EVIDENCE = 2, -0.08
 ENOUGH_TERMS, MISSING_TERM_EVIDENCE = 6, -0.1
 USUAL_STAMPED = 3
-CAMPAIGN_POSTS = 20
 
 _BY_TRAITS = sum(
     (evidence * (np.arange(1 << len(Trait)) & trait > 0) for trait, evidence in EVIDENCE.items()), np.zeros(1)

@@ -19,7 +19,8 @@ from stream_app.summaries.rising import TERMS
 from stream_app.summaries.vectors import best_first
 
 LEAD_IN_INTERVALS = 16
-"""The posts of so many intervals before the frame show what was being said already."""
+LEAD_IN_POSTS = 2000
+"""The posts before the frame, by the longer measure, show what was being said already and who the bots are."""
 SHORTLIST = 150
 LATER_ROUND = 2000
 PICTURE_POPULARITY = 0.25
@@ -59,8 +60,9 @@ def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[
 
 
 def _listen(frame: Frame, weights: Weights) -> _Heard:
-    model, lead_in_us = frame.model, frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
-    stream = frame.event.posts.between(lead_in_us, frame.end_us)
+    model, ledger = frame.model, frame.event.posts
+    lead_in_us = frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
+    stream = ledger.between(min(lead_in_us, ledger.reach_back(frame.start_us, LEAD_IN_POSTS)), frame.end_us)
     places, intervals = _places(stream, frame), frame.scale.intervals(stream.time_us)
     kinds = (places >= 0).astype(np.int64)
     if frame.pictures:  # one caption may come with different pictures

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offline.compiled import Floats, Ints, Mask, kernel
-from stream_app.grid.columns import Columns, Trait
+from stream_app.grid.columns import Columns, Trait, spans
 from stream_app.summaries.moments.groups import groups_of, places, spread_out
 from stream_app.summaries.moments.weights import Weights
 
@@ -14,7 +14,9 @@ PHRASE_TERMS = 4
 so neither a new word order nor a changed slot hides a template."""
 MOST_PHRASES = 15
 """Enough to tell, and 255 to this power is still a 32-bit float."""
-BOT_STAMPED = 4
+CAMPAIGN_POSTS = 20
+"""So many typed posts with one wording are a campaign. A bot's posts always count as one."""
+BOT_POSTS, BOT_TERMS = 6, 5
 
 _REPOST, _QUOTE, _CUT = Trait.REPOST.value, Trait.QUOTE.value, Trait.CUT.value
 
@@ -62,18 +64,24 @@ def find_tellings(
     voices *= 1 + weights.endorsement * np.log(1 + reposts, dtype=np.float32)
     if posts.author_key.any():
         authors = posts.author_key[at].astype(np.int64)
-        stamped = _with_bots(stamped, authors, traits & _REPOST > 0)
+        bots = _by_bots(offsets, terms, authors, (authors > 0) & (traits & _REPOST == 0))
+        stamped[bots] = np.maximum(stamped[bots], CAMPAIGN_POSTS)
         turns = places(groups_of(authors << 28 | intervals[at]))
         voices *= np.exp(-weights.author * (authors > 0) * np.log(turns, dtype=np.float32), dtype=np.float32)
     return Tellings(at, voices, reposts, stamped, offsets, terms, vocabulary)
 
 
-def _with_bots(stamped: Floats, authors: Ints, repost: Mask) -> Floats:
-    """An author whose own posts are mostly stamped is a bot, and they all come from one template."""
-    author, own = groups_of(authors), (authors > 0) & ~repost
-    posts = np.bincount(author, own)[author]
-    templated = np.bincount(author, own & (stamped >= BOT_STAMPED))[author]
-    return np.where(own & (2 * templated > posts), np.maximum(stamped, posts, dtype=np.float32), stamped)
+def _by_bots(offsets: Ints, terms: Ints, authors: Ints, own: Mask) -> Mask:
+    """Tell which of the authors' own texts have many terms that most of that author's texts have."""
+    author = groups_of(authors)
+    texts = np.bincount(author, own)[author]
+    at = np.flatnonzero(own & (texts >= BOT_POSTS))
+    starts = offsets[at].astype(np.int64)
+    sizes = offsets[at + 1] - starts
+    holders = np.repeat(at, sizes)
+    habits = groups_of(author[holders].astype(np.int64) << 32 | terms[spans(starts, sizes)])
+    habitual = 3 * np.bincount(habits)[habits] > 2 * texts[holders]
+    return np.bincount(holders, habitual, len(own)) >= BOT_TERMS
 
 
 @kernel

@@ -33,6 +33,10 @@ def test_a_frame_holds_each_id_once_in_order_however_the_records_came(records, s
     expected = [post for post in standing(records) if low <= post[0] < low + width]
     assert list(zip(found.time_us // MINUTE_US - START, found.id_key, found.version, strict=True)) == expected
     assert found.terms.tolist() == [term for post in expected for term in range(post[2] + 1)]
+    earlier = [post[0] for post in standing(records) if post[0] < low][-(width + 1) :]
+    assert (
+        ledger.reach_back((START + low) * MINUTE_US, width + 1) == (START + min([low, *earlier])) * MINUTE_US
+    )
     assert ledger.assigned == sum(post[2] > 0 for post in standing(records))
 
 

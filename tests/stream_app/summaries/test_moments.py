@@ -86,6 +86,13 @@ def test_two_moments_a_minute_apart_are_both_told_once(summarize):
     assert found[2:] == ["chatter"] * 3
 
 
+def test_a_story_that_spreads_slowly_is_told_once(summarize):
+    stream = Stream().chatter()
+    for minute in range(10, 35):
+        stream.moment("record", minute, RECORD, voices=int(1.18**minute))
+    assert labels(summarize(stream, length=4)) == ["record", "chatter", "chatter", "chatter"]
+
+
 def test_a_post_says_why_it_is_there(summarize):
     stream = Stream().chatter()
     stream.moment("record", 20, RECORD)
