@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
@@ -16,7 +16,7 @@ Mask = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
+class _QuickCache(FunctionCache):
     """Loads machine code without first importing numba's whole compiler, a third of a command's time.
 
     This reaches into numba, which is why numba is pinned to one minor release.
@@ -30,6 +30,6 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while it runs."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     compiled._cache = _QuickCache(function)
     return cast(Function, compiled)

@@ -115,10 +115,9 @@ def _spend(
     for at in range(offsets[pick], offsets[pick + 1]):
         told[terms[at]], told_worths[terms[at]] = True, worths[at]
         pick_worth += worths[at]
-    # Another term is spent as far as the posts nearby that use it tell what the pick tells.
-    uses, retellings = np.zeros(len(terms), np.float32), np.zeros(len(terms), np.float32)
-    nearness = np.empty(len(merits))
-    last = steps[pick]  # the moment lasts while posts keep rising on the pick's terms
+    # For each post: the share of its worth that the pick tells, and of the pick's that it tells.
+    covered, covering = np.empty(len(merits)), np.empty(len(merits))
+    retold_in = np.zeros(steps.max() + 1, np.bool_)
     for post in range(len(merits)):
         shared, shared_worth, worth, retold = 0, 0.0, 1e-9, 0.0
         for at in range(offsets[post], offsets[post + 1]):
@@ -126,22 +125,30 @@ def _spend(
             shared_worth += told[terms[at]] * worths[at]
             worth += worths[at]
             retold += told_worths[terms[at]]
-        if (
-            last < steps[post] <= last + SAME_MOMENT_STEPS
-            and shared >= RETELLING_TERMS
-            and 2 * shared_worth > worth
-        ):
-            last = steps[post]
-        distance = max(steps[pick] - steps[post], steps[post] - last, 0)
+        covered[post], covering[post] = shared_worth / worth, retold / pick_worth
+        retold_in[steps[post]] |= shared >= RETELLING_TERMS and covered[post] > 0.5
+        either = float(offsets[pick + 1] - offsets[pick] + offsets[post + 1] - offsets[post]) - shared
+        merits[post] *= shared < REPEAT_JACCARD * either
+
+    # The moment lasts, both ways, while posts keep rising on the pick's terms.
+    first = last = steps[pick]
+    for step in range(steps[pick] + 1, len(retold_in)):
+        last = step if retold_in[step] and step - last <= SAME_MOMENT_STEPS else last
+    for step in range(steps[pick] - 1, -1, -1):
+        first = step if retold_in[step] and first - step <= SAME_MOMENT_STEPS else first
+
+    # Another term is spent as far as the moment's posts that use it tell what the pick tells.
+    uses, retellings = np.zeros(len(terms), np.float32), np.zeros(len(terms), np.float32)
+    nearness = np.empty(len(merits))
+    for post in range(len(merits)):
+        distance = max(first - steps[post], steps[post] - last, 0)
         nearness[post] = np.exp(-distance / REACH_STEPS)
-        bases[post] *= 1 - overlap * nearness[post] * retold / pick_worth
+        merits[post] *= 1 - overlap * nearness[post] * covered[post]
+        bases[post] *= 1 - overlap * nearness[post] * covering[post]
         if distance <= SAME_MOMENT_STEPS:
             for at in range(offsets[post], offsets[post + 1]):
                 uses[terms[at]] += 1
-                retellings[terms[at]] += min(spread * shared_worth / worth, 1.0)
-        either = float(offsets[pick + 1] - offsets[pick] + offsets[post + 1] - offsets[post]) - shared
-        repeats = shared >= REPEAT_JACCARD * either
-        merits[post] *= 0.0 if repeats else 1 - overlap * nearness[post] * shared_worth / worth
+                retellings[terms[at]] += min(spread * covered[post], 1.0)
     for post in range(len(merits)):
         for at in range(offsets[post], offsets[post + 1]):
             term = terms[at]

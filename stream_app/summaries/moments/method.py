@@ -20,7 +20,7 @@ from stream_app.summaries.vectors import best_first
 
 LEAD_IN_INTERVALS = 16
 LEAD_IN_POSTS = 2000
-"""The posts before the frame, by the longer measure, show what was being said already and who the bots are."""
+"""The posts before the frame, by the longer measure, show what was being said already, and by bots."""
 SHORTLIST = 150
 LATER_ROUND = 2000
 PICTURE_POPULARITY = 0.25

@@ -88,8 +88,10 @@ def test_two_moments_a_minute_apart_are_both_told_once(summarize):
 
 def test_a_story_that_spreads_slowly_is_told_once(summarize):
     stream = Stream().chatter()
-    for minute in range(10, 35):
-        stream.moment("record", minute, RECORD, voices=int(1.18**minute))
+    stream.post("record", 10, RECORD, reposts=300)
+    for n in range(1, 1200):  # ever faster, for half an hour
+        own = " ".join(stream.random.sample(RECORD.split(), 5))
+        stream.post("record", 10 + 3 * n ** (1 / 3), f"{own} {stream.words(4)}")
     assert labels(summarize(stream, length=4)) == ["record", "chatter", "chatter", "chatter"]
 
 
