@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from offline.progress import notices
@@ -13,7 +15,7 @@ def command(url: str, yes: bool) -> None:
 
     cluster = Cluster(url)
     topics = existing_topics(cluster)
-    if not yes:
-        click.confirm(f"Delete {', '.join(topics)}, with all their posts, for good?", abort=True, err=True)
+    if not (yes or click.confirm(f"Delete {', '.join(topics)}, with all their posts, for good?", err=True)):
+        sys.exit("Nothing was deleted.")
     delete_topics(cluster, topics)
     notices.info(f"Deleted {len(topics)} topics. The workers' folders are of no more use; delete them too.")

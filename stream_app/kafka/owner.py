@@ -59,13 +59,16 @@ class Owner:
         self._thread = ThreadPoolExecutor(1, "answer")
         table.on_stored = self._on_stored
 
-    async def run(self) -> None:
-        """Take over whenever Faust gives this worker the table, and let go when it moves."""
+    async def warm_up(self) -> None:
+        """Load the kernels. Requests queue behind this, so the worker may join its groups meanwhile."""
         await self._off_loop(Engine(self.model, bytes).warm_up)
         # Each fetch makes many short-lived objects, which would set off scans of all that is loaded by now.
         gc.freeze()
         gc.set_threshold(100_000)
         self._warm = True
+
+    async def run(self) -> None:
+        """Take over whenever Faust gives this worker the table, and let go when it moves."""
         while True:
             while not self._is_active():
                 await self._end_offsets()  # only to know whether the broker is there
@@ -165,7 +168,7 @@ class Owner:
             reply.pending = sum(max(0, end - absorbed.get(partition, 0)) for partition, end in ends.items())
         return reply
 
-    async def _announce_bursts(self, intake: Intake, announced: set[bytes]) -> None:
+    async def _announce_bursts(self, intake: Intake, announced: set[str]) -> None:
         last_ends: dict[int, int] = {}
         moved_at: dict[int, float] = {}
         last_view = None
@@ -178,29 +181,31 @@ class Owner:
             before_us = intake.complete_before_us(at for at in moved_at if now - moved_at[at] < SETTLE_S)
             last_ends, view, found = ends, (intake.segments, before_us), []
             if view != last_view:
-                found = await self._off_loop(
-                    partial(intake.engine.announce, before_us=before_us, most=NOTICES_A_TURN)
+                announce = partial(
+                    intake.engine.announce, before_us=before_us, most=NOTICES_A_TURN, known=announced
                 )
+                found = await self._off_loop(announce)
             spent_s = time.monotonic() - now
-            new = [notice for notice in found if notice.key.encode() not in announced]
-            for notice in new:
+            for notice in found:
                 await self._publish("bursts", notice.key, msgspec.json.encode(notice))
             if len(found) < NOTICES_A_TURN:
                 last_view = view
                 await asyncio.sleep(TICK_S)
-            if new and before_us is not None:  # posts are arriving, and absorbing them comes first
+            if found and before_us is not None:  # posts are arriving, and absorbing them comes first
                 await asyncio.sleep(min(8 * spent_s, MAX_PAUSE_S))
 
-    async def _announced_keys(self) -> set[bytes]:
+    async def _announced_keys(self) -> set[str]:
         """Read what earlier owners announced."""
         bursts = TopicPartition(self.address.topic("bursts"), 0)
         end = (await self._patiently(lambda: self._lookout.end_offsets([bursts])))[bursts]
-        keys: set[bytes] = set()
+        keys: set[str] = set()
         self._lookout.assign([bursts])
         try:
             while await self._lookout.position(bursts) < end:
                 fetched = await self._lookout.getmany(timeout_ms=200)
-                keys.update(record.key for record in fetched.get(bursts, []))
+                keys.update(
+                    record.key.decode(errors="replace") for record in fetched.get(bursts, []) if record.key
+                )
         finally:
             self._lookout.unsubscribe()
         return keys

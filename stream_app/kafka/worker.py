@@ -116,6 +116,7 @@ class _Worker:
 
     async def _run_parts(self) -> None:
         async with self._fatal(), asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._owner.warm_up())
             await asyncio.gather(self._producer.start(), self._lookout.start(), self._assigner.start())
             tasks.create_task(self._owner.run())
             tasks.create_task(self._report_ready())
