@@ -16,8 +16,9 @@ from stream_app.summaries.moments.weights import Weights
 REACH_STEPS = 4.0
 """A pick's effect on a post d steps from its moment is exp(−d / this)."""
 SAME_MOMENT_STEPS = 2
-SAME_MOMENT_SHARE = 0.7
-"""A post that near, with this share of another's unspent worth, tells the same moment."""
+SAME_MOMENT_SHARE, OWN_SHARE = 0.7, 0.2
+"""A post that near tells the same moment if it has the first share of another's unspent worth, and that is
+at least the second share of its own worth."""
 RETELLING_TERMS = 3
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its terms with a pick is never taken."""
@@ -56,7 +57,7 @@ def choose(candidates: Candidates, rounds: Iterator[Ints], weights: Weights) -> 
             _spend(earlier, *state, bases, worths, weights.overlap, weights.spread)
         while merits.any():
             best, score = _best(offsets, unspent, merits, bases)
-            teller = _teller(best, *state, standings) if weights.original else best
+            teller = _teller(best, *state, worths, standings) if weights.original else best
             taken.append(int(pool[teller]))
             yield taken[-1], score
             _spend(teller, *state, bases, worths, weights.overlap, weights.spread)
@@ -76,7 +77,14 @@ def _best(offsets: Ints, unspent: Floats, merits: Floats, bases: Floats) -> tupl
 
 @kernel
 def _teller(
-    best: int, offsets: Ints, terms: Ints, steps: Ints, unspent: Floats, merits: Floats, standings: Floats
+    best: int,
+    offsets: Ints,
+    terms: Ints,
+    steps: Ints,
+    unspent: Floats,
+    merits: Floats,
+    worths: Floats,
+    standings: Floats,
 ) -> int:
     """The best post shows which moment is next. Return the post that should tell it."""
     own = np.zeros(len(terms), np.float32)
@@ -88,10 +96,11 @@ def _teller(
     for post in range(len(steps)):
         near = abs(steps[post] - steps[best]) <= SAME_MOMENT_STEPS
         if near and merits[post] and standings[post] > standings[teller]:
-            shared = 0.0
+            shared, worth = 0.0, 0.0
             for at in range(offsets[post], offsets[post + 1]):
                 shared += own[terms[at]]
-            if shared > SAME_MOMENT_SHARE * total:
+                worth += worths[at]
+            if shared > SAME_MOMENT_SHARE * total and shared > OWN_SHARE * worth:
                 teller = post
     return teller
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offline.compiled import Floats, Ints, Mask, kernel
+from offline.compiled import Floats, Mask
 from stream_app.grid.columns import Columns, Trait
 from stream_app.summaries.moments.voices import CAMPAIGN_POSTS, Tellings
 from stream_app.summaries.moments.weights import Weights
@@ -29,7 +29,7 @@ _BY_TRAITS = sum(
 ).astype(np.float32)
 
 
-def merits(posts: Columns, tellings: Tellings, shares: Floats, weights: Weights) -> Floats:
+def merits(posts: Columns, tellings: Tellings, cores: Floats, weights: Weights) -> Floats:
     """Return the factor that each telling's score gets for everything but surprise."""
     traits, terms = posts.traits[tellings.posts], posts.term_count[tellings.posts].astype(np.float32)
     form = (
@@ -38,11 +38,11 @@ def merits(posts: Columns, tellings: Tellings, shares: Floats, weights: Weights)
         + MISSING_TERM_EVIDENCE * np.maximum(ENOUGH_TERMS - terms, 0)
     )
     campaign = np.log(np.maximum(tellings.stamped / USUAL_STAMPED, 1), dtype=np.float32)
-    campaign /= 1 + (traits & Trait.LINK.value == 0)
+    campaign *= np.where(traits & Trait.LINK.value, np.float32(1), np.float32(0.5))
     merit: Floats = np.exp(
         weights.form * form
         - weights.length * np.log(np.maximum(terms, 1))
-        + weights.core * np.log(0.02 + _sums(tellings.offsets, tellings.terms, np.sqrt(shares)))
+        + weights.core * np.log(0.02 + cores)
         + weights.popularity * np.log(1 + tellings.reposts, dtype=np.float32)
         - weights.campaign * campaign
     )
@@ -54,14 +54,3 @@ def campaigning(posts: Columns, tellings: Tellings) -> Mask:
     pushed = posts.has(Trait.LINK)[tellings.posts] & (tellings.stamped >= CAMPAIGN_POSTS)
     begged = posts.has(Trait.PLEA)[tellings.posts] & (tellings.stamped + tellings.reposts >= CAMPAIGN_POSTS)
     return pushed | begged
-
-
-@kernel
-def _sums(offsets: Ints, terms: Ints, by_term: Floats) -> Floats:
-    sums = np.empty(len(offsets) - 1, np.float32)
-    for post in range(len(sums)):
-        total = 0.0
-        for at in range(offsets[post], offsets[post + 1]):
-            total += by_term[terms[at]]
-        sums[post] = total
-    return sums

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from offline.compiled import Ints, Mask
+from offline.compiled import Floats, Ints, Mask
 from stream_app.grid.cells import Bursts
 from stream_app.grid.columns import Columns
 from stream_app.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.summaries.moments.choice import Candidates, choose
 from stream_app.summaries.moments.form import campaigning, merits
 from stream_app.summaries.moments.groups import best_of_each, groups_of
-from stream_app.summaries.moments.surprise import steps_of, surprise, usual_shares
+from stream_app.summaries.moments.surprise import steps_of, surprise
 from stream_app.summaries.moments.voices import Tellings, find_tellings
 from stream_app.summaries.moments.weights import Weights
 from stream_app.summaries.rising import TERMS
@@ -70,13 +70,14 @@ def _listen(frame: Frame, weights: Weights) -> _Heard:
     tellings = find_tellings(stream, kinds, intervals, model.term_space, weights)
     places = places[tellings.posts]
 
-    spoken = (tellings.offsets, tellings.terms, tellings.voices)
-    shares = usual_shares(*spoken, np.exp(-model.idf[tellings.vocabulary]))
+    shares = np.exp(-model.idf[tellings.vocabulary])
     boosts = np.where(model.names[tellings.vocabulary], weights.name, 1.0)
     starts = steps_of(intervals[tellings.posts], tellings.voices)
-    worths, sums, top_terms = surprise(*spoken, starts, shares, boosts, weights.saturation)
+    worths, sums, top_terms, cores = surprise(
+        tellings.offsets, tellings.terms, tellings.voices, starts, shares, boosts, weights.saturation
+    )
 
-    merit = merits(stream, tellings, shares, weights)
+    merit = merits(stream, tellings, cores, weights)
     if frame.pictures:
         merit[places >= 0] *= _carriers(frame.posts)[places[places >= 0]] ** PICTURE_POPULARITY
     steps = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
@@ -121,14 +122,20 @@ def _rounds(heard: _Heard, length: int) -> Iterator[Ints]:
     at, standings, size = np.flatnonzero(left), heard.candidates.standings, max(SHORTLIST, 3 * length)
     if len(at) > 2 * size:
         shortlist = np.zeros(len(left), bool)
+        at = _highest(at, standings, max(len(at) // 4, 10 * size))  # the others would not make it
         for key in (heard.stream.topic[heard.tellings.posts], heard.top_terms):
             best = at[best_of_each(groups_of(key[at] + (heard.candidates.steps[at] << 32)), standings[at])]
-            bar = np.partition(standings[best], -size)[-size] if len(best) > size else 0
-            shortlist[best[standings[best] >= bar]] = True
+            shortlist[_highest(best, standings, size)] = True
         yield np.flatnonzero(shortlist)
         at = np.flatnonzero(left & ~shortlist)
     at = at[best_first(standings[at])]
     yield from (np.sort(at[low : low + LATER_ROUND]) for low in range(0, len(at), LATER_ROUND))
+
+
+def _highest(among: Ints, scores: Floats, count: int) -> Ints:
+    """Keep the `count` highest, and any that tie with the last of them, in their order."""
+    own = scores[among]
+    return among[own >= np.partition(own, -count)[-count]] if len(among) > count else among
 
 
 def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan | None:

@@ -32,27 +32,17 @@ def steps_of(intervals: Ints, voices: Floats) -> Ints:
 
 
 @kernel
-def usual_shares(offsets: Ints, terms: Ints, voices: Floats, event_shares: Floats) -> Floats:
-    """Return each term's share of the event's posts, or of these voices if that is less.
-
-    The first alone would make the terms of a repost storm look usual; the second, those of a short frame.
-    """
-    shares = np.zeros(len(event_shares))
-    total = 0.0
-    for post in range(len(voices)):
-        total += voices[post]
-        for at in range(offsets[post], offsets[post + 1]):
-            shares[terms[at]] += voices[post]
-    for term in range(len(shares)):
-        shares[term] = min(shares[term] / total, event_shares[term])
-    return shares
-
-
-@kernel
 def surprise(
-    offsets: Ints, terms: Ints, voices: Floats, steps: Ints, shares: Floats, boosts: Floats, saturation: float
-) -> tuple[Floats, Floats, Ints]:
-    """Return the worth of each term of each post, their sum for each post, and each post's top term.
+    offsets: Ints,
+    terms: Ints,
+    voices: Floats,
+    steps: Ints,
+    event_shares: Floats,
+    boosts: Floats,
+    saturation: float,
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """Return the worth of each term of each post, and for each post: their sum, its top term, and the sum
+    of the roots of its terms' usual shares.
 
     worth = boost · s / (1 + s / saturation)
     """
@@ -61,7 +51,9 @@ def surprise(
         np.empty(len(voices)),
         np.empty(len(voices), np.int64),
     )
-    used, counts, starts, totals = _count_by_step(offsets, terms, voices, steps, len(shares))
+    used, counts, starts, totals = _count_by_step(offsets, terms, voices, steps, len(event_shares))
+    shares = _usual_shares(used[: starts[-1]], counts, totals.sum(), event_shares)
+    roots, cores = np.sqrt(shares), np.empty(len(voices), np.float32)
     before, coming = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
     worth_of = np.zeros(len(shares), np.float32)
     voices_before = 0.0
@@ -87,13 +79,28 @@ def surprise(
         for at in range(starts[step + 1], starts[step + 2]):
             coming[used[at]] = 0
         for post in range(steps[step], steps[step + 1]):
-            total, top = np.float32(0), 0
+            total, core, top = np.float32(0), np.float32(0), 0
             for at in range(offsets[post], offsets[post + 1]):
                 worths[at] = worth_of[terms[at]]
                 total += worths[at]
+                core += roots[terms[at]]
                 top = max(top, np.int64(worths[at] * 1024) << 32 | terms[at])  # by worth, with no branch
-            sums[post], tops[post] = total, top & 0xFFFFFFFF
-    return worths, sums, tops
+            sums[post], tops[post], cores[post] = total, top & 0xFFFFFFFF, core
+    return worths, sums, tops, cores
+
+
+@kernel
+def _usual_shares(used: Ints, counts: Floats, voices: float, event_shares: Floats) -> Floats:
+    """Return each term's share of the event's posts, or of these voices if that is less.
+
+    The first alone would make the terms of a repost storm look usual; the second, those of a short frame.
+    """
+    shares = np.zeros(len(event_shares), np.float32)
+    for at in range(len(used)):
+        shares[used[at]] += counts[at]
+    for term in range(len(shares)):
+        shares[term] = min(shares[term] / voices, event_shares[term])
+    return shares
 
 
 @kernel

@@ -12,6 +12,7 @@ from stream_app.summaries.moments.weights import Weights
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
 so neither a new word order nor a changed slot hides a template."""
+PHRASE_STRIDE = 2
 MOST_PHRASES = 15
 """Enough to tell, and 255 to this power is still a 32-bit float."""
 CAMPAIGN_POSTS = 20
@@ -112,15 +113,17 @@ def _gather_terms(
     all_offsets: Ints, all_terms: Ints, posts: Ints, term_space: int
 ) -> tuple[Ints, Ints, Ints]:
     offsets, terms = np.zeros(len(posts) + 1, np.uint32), np.empty(len(all_terms), np.uint32)
-    numbers, vocabulary = np.zeros(term_space, np.uint32), np.empty(min(term_space, len(all_terms)), np.int64)
+    numbers, vocabulary = (
+        np.zeros(term_space, np.uint32),
+        np.empty(min(term_space, len(all_terms)) + 1, np.int64),
+    )
     size = known = 0
     for at in range(len(posts)):
         for entry in range(np.uint64(all_offsets[posts[at]]), np.uint64(all_offsets[posts[at] + 1])):
             term = np.uint32(all_terms[entry])
-            if not numbers[term]:
-                vocabulary[known] = term
-                known += 1
-                numbers[term] = known
+            vocabulary[np.uint64(known)] = term
+            known += numbers[term] == 0
+            numbers[term] = numbers[term] or known
             terms[np.uint64(size)] = numbers[term] - 1
             size += 1
         offsets[at + 1] = size
@@ -135,28 +138,25 @@ def _reuse(offsets: Ints, terms: Ints, wanted: Mask, typed: Ints) -> tuple[Float
     A short text is one phrase. Phrases are counted by their hash alone, in a table so large that few meet.
     """
     bits = 16
-    while 1 << bits < 4 * len(terms):
+    while 1 << bits < 2 * len(terms):
         bits += 1
     counts = np.zeros((1 << bits, 2), np.uint8)
     slots, starts = np.empty(len(terms) + len(typed), np.uint32), np.zeros(len(offsets), np.uint32)
-    products, phrases = np.ones((2, len(typed)), np.float32), np.ones(len(typed), np.float32)
+    products, phrases = np.empty((2, len(typed)), np.float32), np.empty(len(typed), np.float32)
     for at in range(len(typed)):
-        size, product = np.uint64(starts[at]), np.float32(1)
-        low, high = offsets[at], offsets[at + 1]
-        runs = min(max(np.int64(high - low) - PHRASE_TERMS + 1, 1), MOST_PHRASES) * wanted[at]
-        phrase = np.uint64(0)
-        for entry in range(np.uint64(low), np.uint64(min(low + runs + PHRASE_TERMS - 1, high))):
-            phrase = phrase << np.uint64(64 // PHRASE_TERMS) ^ np.uint64(
-                terms[entry] + 1
-            )  # the oldest drops out
-            if runs and (entry + 1 >= low + PHRASE_TERMS or entry + 1 == high):
-                slot = spread_out(phrase, bits)
-                counts[slot, 0] = min(counts[slot, 0] + 1, 255)
-                counts[slot, 1] = min(counts[slot, 1] + typed[at], 255)
-                product *= counts[slot, 0]
-                slots[size] = slot
-                size += np.uint64(1)
-        starts[at + 1], products[0, at], phrases[at] = size, product, max(runs, 1)
+        low, size = np.int64(offsets[at]), np.int64(offsets[at + 1] - offsets[at])
+        runs = min(max(size - PHRASE_TERMS, 0) // PHRASE_STRIDE + 1, MOST_PHRASES) * (wanted[at] and size > 0)
+        product = np.float32(1)
+        for run in range(runs):
+            phrase = np.uint64(0)
+            for place in range(PHRASE_TERMS):
+                term = terms[np.uint64(low + min(run * PHRASE_STRIDE + place, size - 1))]
+                phrase = phrase << np.uint64(64 // PHRASE_TERMS) ^ np.uint64(term + 1)
+            slots[np.uint64(starts[at] + run)] = slot = spread_out(phrase, bits)
+            counts[slot, 0] = min(counts[slot, 0] + 1, 255)
+            counts[slot, 1] = min(counts[slot, 1] + typed[at], 255)
+            product *= counts[slot, 0]
+        starts[at + 1], products[0, at], phrases[at] = starts[at] + runs, product, max(runs, 1)
     for at in range(len(typed)):
         product = np.float32(1)
         for entry in range(starts[at], starts[at + 1]):
