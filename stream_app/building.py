@@ -1,6 +1,8 @@
 """Filling an event folder from exports."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -19,6 +21,8 @@ from offline.train_options import TrainOptions
 from stream_app import store
 from stream_app.assign import assign, picture_row
 from stream_app.rows import Row
+
+THREADS = 2
 
 
 def build_event(
@@ -75,15 +79,29 @@ def _fill(
     def rows() -> Iterator[Row]:
         nonlocal rejected
         done = 0
-        for item in items:
-            if isinstance(item, Picture):
-                yield picture_row(item)
-                continue
-            rejected += len(item.rejected)
-            for row in assign(model, item.posts):
+        for made, rejections in _made_ahead(model, items):
+            rejected += rejections
+            for row in made:
                 yield row
                 done += row.count
                 progress("Filling the grid", done, total)
 
     count = store.append_rows(folder, before.rows, rows())
     store.write_manifest(folder, store.Manifest(model=before.model, rows=count, rejected=rejected))
+
+
+def _made_ahead(model: Model, items: Iterable[Batch | Picture]) -> Iterator[tuple[list[Row], int]]:
+    """Yield each item's rows and its number of rejections in order, while threads work on the next few."""
+
+    def work(item: Batch | Picture) -> tuple[list[Row], int]:
+        if isinstance(item, Picture):
+            return [picture_row(item)], 0
+        return list(assign(model, item.posts)), len(item.rejected)
+
+    with ThreadPoolExecutor(THREADS) as threads:
+        ahead: deque[Future[tuple[list[Row], int]]] = deque()
+        for item in items:
+            ahead.append(threads.submit(work, item))
+            if len(ahead) > THREADS:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)

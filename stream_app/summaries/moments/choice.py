@@ -126,7 +126,10 @@ def _spend(
         pick_worth += worths[at]
     # For each post: the share of its worth that the pick tells, and of the pick's that it tells.
     covered, covering = np.empty(len(merits)), np.empty(len(merits))
-    retold_in = np.zeros(steps.max() + 1, np.bool_)
+    latest = 0
+    for step in steps:  # steps.max() would make loading this kernel import scipy
+        latest = max(latest, step)
+    retold_in = np.zeros(latest + 1, np.bool_)
     for post in range(len(merits)):
         shared, shared_worth, worth, retold = 0, 0.0, 1e-9, 0.0
         for at in range(offsets[post], offsets[post + 1]):

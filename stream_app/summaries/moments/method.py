@@ -119,7 +119,8 @@ def _rounds(heard: _Heard, length: int) -> Iterator[Ints]:
     """
     left = (heard.places >= 0) & ~heard.spam
     left = left if left.any() else heard.places >= 0
-    at, standings, size = np.flatnonzero(left), heard.candidates.standings, max(SHORTLIST, 3 * length)
+    at: Ints = np.flatnonzero(left)
+    standings, size = heard.candidates.standings, max(SHORTLIST, 3 * length)
     if len(at) > 2 * size:
         shortlist = np.zeros(len(left), bool)
         at = _highest(at, standings, max(len(at) // 4, 10 * size))  # the others would not make it

@@ -31,7 +31,6 @@ def steps_of(intervals: Ints, voices: Floats) -> Ints:
     return np.append(starts[chosen], len(intervals))
 
 
-@kernel
 def surprise(
     offsets: Ints,
     terms: Ints,
@@ -41,19 +40,37 @@ def surprise(
     boosts: Floats,
     saturation: float,
 ) -> tuple[Floats, Floats, Ints, Floats]:
-    """Return the worth of each term of each post, and for each post: their sum, its top term, and the sum
+    """Return the worth of each term of each post; and for each post their sum, its top term, and the sum
     of the roots of its terms' usual shares.
 
     worth = boost · s / (1 + s / saturation)
     """
-    worths, sums, tops = (
-        np.empty(len(terms), np.float32),
-        np.empty(len(voices)),
-        np.empty(len(voices), np.int64),
-    )
     used, counts, starts, totals = _count_by_step(offsets, terms, voices, steps, len(event_shares))
-    shares = _usual_shares(used[: starts[-1]], counts, totals.sum(), event_shares)
-    roots, cores = np.sqrt(shares), np.empty(len(voices), np.float32)
+    # A term's usual share is of the event's posts, or of these voices if that is less. The first alone
+    # would make the terms of a repost storm look usual; the second, those of a short frame.
+    here = np.bincount(used[: starts[-1]], counts[: starts[-1]], len(event_shares)) / totals.sum()
+    shares = np.minimum(event_shares, here, dtype=np.float32)
+    return _weigh(
+        offsets, terms, steps, used, counts, starts, totals, shares, np.sqrt(shares), boosts, saturation
+    )
+
+
+@kernel
+def _weigh(
+    offsets: Ints,
+    terms: Ints,
+    steps: Ints,
+    used: Ints,
+    counts: Floats,
+    starts: Ints,
+    totals: Floats,
+    shares: Floats,
+    roots: Floats,
+    boosts: Floats,
+    saturation: float,
+) -> tuple[Floats, Floats, Ints, Floats]:
+    worths, tops = np.empty(len(terms), np.float32), np.empty(len(offsets) - 1, np.int64)
+    sums, cores = np.empty(len(tops)), np.empty(len(tops), np.float32)
     before, coming = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
     worth_of = np.zeros(len(shares), np.float32)
     voices_before = 0.0
@@ -87,20 +104,6 @@ def surprise(
                 top = max(top, np.int64(worths[at] * 1024) << 32 | terms[at])  # by worth, with no branch
             sums[post], tops[post], cores[post] = total, top & 0xFFFFFFFF, core
     return worths, sums, tops, cores
-
-
-@kernel
-def _usual_shares(used: Ints, counts: Floats, voices: float, event_shares: Floats) -> Floats:
-    """Return each term's share of the event's posts, or of these voices if that is less.
-
-    The first alone would make the terms of a repost storm look usual; the second, those of a short frame.
-    """
-    shares = np.zeros(len(event_shares), np.float32)
-    for at in range(len(used)):
-        shares[used[at]] += counts[at]
-    for term in range(len(shares)):
-        shares[term] = min(shares[term] / voices, event_shares[term])
-    return shares
 
 
 @kernel

@@ -144,7 +144,7 @@ def _reuse(offsets: Ints, terms: Ints, wanted: Mask, typed: Ints) -> tuple[Float
     slots, starts = np.empty(len(terms) + len(typed), np.uint32), np.zeros(len(offsets), np.uint32)
     products, phrases = np.empty((2, len(typed)), np.float32), np.empty(len(typed), np.float32)
     for at in range(len(typed)):
-        low, size = np.int64(offsets[at]), np.int64(offsets[at + 1] - offsets[at])
+        low, size = int(offsets[at]), int(offsets[at + 1]) - int(offsets[at])
         runs = min(max(size - PHRASE_TERMS, 0) // PHRASE_STRIDE + 1, MOST_PHRASES) * (wanted[at] and size > 0)
         product = np.float32(1)
         for run in range(runs):
