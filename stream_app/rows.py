@@ -42,7 +42,9 @@ class Body(msgspec.Struct, frozen=True, array_like=True, gc=False):
         media = self.media or []
         pairs = zip(media, self.digests or [None] * len(media), strict=False)
         return {
-            picture_key(digest or plain_address(address)): (address, digest) for address, digest in pairs if digest != ""
+            picture_key(digest or plain_address(address)): (address, digest)
+            for address, digest in pairs
+            if digest != ""
         }
 
 
