@@ -23,6 +23,7 @@ class Ledger:
         self.assigned = 0
         self._segment_posts = segment_posts
         self._starts_us: list[int] = []
+        self._joined: tuple[int, int, Columns] | None = None
         self._ids: Ints = np.empty(0, np.uint64)
         self._times_us: Ints = np.empty(0, np.int64)
         self._versions: Ints = np.empty(0, np.uint64)
@@ -32,6 +33,7 @@ class Ledger:
 
     def add(self, records: Columns) -> tuple[Columns, Columns]:
         """Return the posts that came in, and those that gave way to another record of their id."""
+        self._joined = None
         best = _best_of_each_id(records)
         ids, times_us, versions = records.id_key[best], records.time_us[best], records.version[best]
         at = np.searchsorted(self._ids, ids)
@@ -59,7 +61,14 @@ class Ledger:
     def between(self, start_us: int, end_us: int) -> Columns:
         low = max(bisect_right(self._starts_us, start_us) - 1, 0)
         high = bisect_left(self._starts_us, end_us)
-        return Columns.joined([segment.between(start_us, end_us) for segment in self.segments[low:high]])
+        parts = [segment.between(start_us, end_us) for segment in self.segments[low:high]]
+        if len(parts) < 2 or sum(map(len, parts)) < self._segment_posts:
+            return Columns.joined(parts)
+        # A request looks at a large frame, its lead-in and its bursts: join their segments only once.
+        if not (self._joined and self._joined[0] <= low and high <= self._joined[1]):
+            self._joined = None
+            self._joined = (low, high, Columns.joined(self.segments[low:high]))
+        return self._joined[2].between(start_us, end_us)
 
     def reach_back(self, time_us: int, count: int) -> int:
         """Return the time of the `count`-th post before a time, or of the first post if there are fewer."""

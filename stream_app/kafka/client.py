@@ -31,11 +31,12 @@ class KafkaDriver:
         self._waiting: dict[bytes, queue.SimpleQueue[bytes]] = {}
         self._closed = threading.Event()
         with cluster.explained(), ExitStack() as clients:
+            # A new client asks for no metadata in its first 0.1 s, so the two wait that out together.
+            self._producer = cluster.producer(max_block_ms=CONNECT_TIMEOUT_S * 1000, enable_idempotence=False)
+            clients.callback(self._producer.close, timeout=1)
             self._replies = clients.enter_context(
                 closing(cluster.reader("summaries", "replies", from_start=False))
             )
-            self._producer = cluster.producer(max_block_ms=CONNECT_TIMEOUT_S * 1000, enable_idempotence=False)
-            clients.callback(self._producer.close, timeout=1)
             self._clients = clients.pop_all()
         self._listener = threading.Thread(target=self._listen, name="replies", daemon=True)
         self._listener.start()
@@ -83,7 +84,7 @@ class KafkaDriver:
     def _listen(self) -> None:
         while not self._closed.is_set():
             try:
-                fetched = self._replies.poll(timeout_ms=50)
+                fetched = self._replies.poll(timeout_ms=20)
             except errors.KafkaError:  # whoever waits finds the cause, and says it
                 self._closed.wait(0.5)
                 continue

@@ -56,8 +56,7 @@ def replay(
     listed = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
     items = gather(read(listed, reading, progress), picturing, progress)
     records = _packed(items) if speed is None else _paced(items, speed, progress)
-    first = next(records)  # a file that cannot be read leaves no topics behind
-    ends = _publish(cluster, create_topics(cluster, layout), chain([first], records))
+    ends = _publish(cluster, layout, records)
     return wait_until_absorbed(url, ends, reading.tz, progress) if wait else None
 
 
@@ -86,14 +85,14 @@ def wait_until_absorbed(
             if left < least:
                 most, least, deadline = max(most, left), left, time.monotonic() + PATIENCE_S
             progress("Absorbing", most - left, most)
-            time.sleep(0.05)
+            time.sleep(0.02)
     raise StreamGridError(
         f"The posts are on {url}, but nothing was absorbed for {PATIENCE_S} s; "
         "start a worker, and follow it with `streamgrid status`."
     )
 
 
-def _publish(cluster: Cluster, partitions: int, records: Iterable[bytes]) -> dict[int, int]:
+def _publish(cluster: Cluster, layout: Layout, records: Iterator[bytes]) -> dict[int, int]:
     """Send records to the partitions in turn; return the offset after each partition's last."""
     topic = cluster.address.topic("posts")
     in_flight: deque[Any] = deque()
@@ -107,7 +106,9 @@ def _publish(cluster: Cluster, partitions: int, records: Iterable[bytes]) -> dic
     with cluster.explained():
         producer = cluster.producer(delivery_timeout_ms=PATIENCE_S * 1000, request_timeout_ms=15_000)
         try:
-            for number, record in enumerate(records):
+            first = next(records)  # a file that cannot be read leaves no topics behind
+            partitions = create_topics(cluster, layout)
+            for number, record in enumerate(chain([first], records)):
                 in_flight.append(producer.send(topic, record, partition=number % partitions))
                 settle(RECORDS_IN_FLIGHT)
             settle(0)

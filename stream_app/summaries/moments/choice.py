@@ -19,6 +19,8 @@ SAME_MOMENT_STEPS = 2
 SAME_MOMENT_SHARE, OWN_SHARE = 0.7, 0.2
 """A post that near tells the same moment if it has the first share of another's unspent worth, and that is
 at least the second share of its own worth."""
+ORIGINAL_STEPS, ORIGINAL_TERMS = 16, 5
+"""A post from before the rise can be its original, up to so far back and with so many of its rising terms."""
 RETELLING_TERMS = 3
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its terms with a pick is never taken."""
@@ -57,10 +59,12 @@ def choose(candidates: Candidates, rounds: Iterator[Ints], weights: Weights) -> 
             _spend(earlier, *state, bases, worths, weights.overlap, weights.spread)
         while merits.any():
             best, score = _best(offsets, unspent, merits, bases)
-            teller = _teller(best, *state, worths, standings) if weights.original else best
+            teller = _teller(best, *state, worths, standings, weights.base) if weights.original else best
             taken.append(int(pool[teller]))
             yield taken[-1], score
             _spend(teller, *state, bases, worths, weights.overlap, weights.spread)
+            if steps[best] - steps[teller] > SAME_MOMENT_STEPS:
+                _spend(best, *state, bases, worths, weights.overlap, weights.spread)
 
 
 @kernel
@@ -85,6 +89,7 @@ def _teller(
     merits: Floats,
     worths: Floats,
     standings: Floats,
+    base: float,
 ) -> int:
     """The best post shows which moment is next. Return the post that should tell it."""
     own = np.zeros(len(terms), np.float32)
@@ -92,16 +97,19 @@ def _teller(
     for at in range(offsets[best], offsets[best + 1]):
         own[terms[at]] = unspent[at]
         total += unspent[at]
-    teller = best
+    teller, highest = best, standings[best]
     for post in range(len(steps)):
-        near = abs(steps[post] - steps[best]) <= SAME_MOMENT_STEPS
-        if near and merits[post] and standings[post] > standings[teller]:
-            shared, worth = 0.0, 0.0
+        earlier = steps[best] - steps[post]
+        if merits[post] and -SAME_MOMENT_STEPS <= earlier <= ORIGINAL_STEPS:
+            count, shared, worth = 0, 0.0, 0.0
             for at in range(offsets[post], offsets[post + 1]):
+                count += own[terms[at]] > 0
                 shared += own[terms[at]]
                 worth += worths[at]
-            if shared > SAME_MOMENT_SHARE * total and shared > OWN_SHARE * worth:
-                teller = post
+            near = earlier <= SAME_MOMENT_STEPS or (count >= ORIGINAL_TERMS and worth < shared)
+            standing = standings[post] * (base + max(worth, shared)) / (base + worth)  # as if told now
+            if near and shared > max(SAME_MOMENT_SHARE * total, OWN_SHARE * worth) and standing > highest:
+                teller, highest = post, standing
     return teller
 
 

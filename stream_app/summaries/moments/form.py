@@ -37,7 +37,7 @@ def merits(posts: Columns, tellings: Tellings, cores: Floats, weights: Weights) 
         + TAG_EVIDENCE * np.maximum(posts.tags[tellings.posts].astype(np.float32) - USUAL_TAGS, 0)
         + MISSING_TERM_EVIDENCE * np.maximum(ENOUGH_TERMS - terms, 0)
     )
-    campaign = np.log(np.maximum(tellings.stamped / USUAL_STAMPED, 1), dtype=np.float32)
+    campaign = np.log(np.maximum(_pushed(tellings) / USUAL_STAMPED, 1), dtype=np.float32)
     campaign *= np.where(traits & Trait.LINK.value, np.float32(1), np.float32(0.5))
     merit: Floats = np.exp(
         weights.form * form
@@ -51,6 +51,12 @@ def merits(posts: Columns, tellings: Tellings, cores: Floats, weights: Weights) 
 
 def campaigning(posts: Columns, tellings: Tellings) -> Mask:
     """Tell which tellings push a link from a much used template, or beg to be spread and were."""
-    pushed = posts.has(Trait.LINK)[tellings.posts] & (tellings.stamped >= CAMPAIGN_POSTS)
+    pushed = posts.has(Trait.LINK)[tellings.posts] & (_pushed(tellings) >= CAMPAIGN_POSTS)
     begged = posts.has(Trait.PLEA)[tellings.posts] & (tellings.stamped + tellings.reposts >= CAMPAIGN_POSTS)
     return pushed | begged
+
+
+def _pushed(tellings: Tellings) -> Floats:
+    """A headline is retyped too, but reposted more. A campaign has to type its own copies."""
+    pushed: Floats = np.subtract(tellings.stamped, tellings.reposts, dtype=np.float32)
+    return pushed

@@ -52,10 +52,9 @@ def find_tellings(
     """Fold the posts that have the same text and kind. Those of one kind may stand in for one another."""
     # Many people type the same few words, each on their own: those fold only within an interval.
     shout = (posts.term_count < PHRASE_TERMS) & ~posts.has(Trait.REPOST | Trait.LINK)
-    at, typed, reposts = _fold(
-        groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8)), posts.traits
-    )
-    shout, traits, reposts = shout[at], posts.traits[at], np.maximum(reposts, posts.reposts[at])
+    texts = groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8))
+    at, typed, reposts = _fold(texts, posts.traits, posts.reposts)
+    shout, traits = shout[at], posts.traits[at]
 
     offsets, terms, vocabulary = _gather_terms(posts.term_offsets, posts.terms, at, term_space)
     products, phrases = _reuse(offsets, terms, ~shout, typed * (traits & _QUOTE == 0))
@@ -86,13 +85,16 @@ def _by_bots(offsets: Ints, terms: Ints, authors: Ints, own: Mask) -> Mask:
 
 
 @kernel
-def _fold(texts: Ints, traits: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return the least flawed post of each numbered text, ascending, and its typed and reposted copies."""
+def _fold(texts: Ints, traits: Ints, counted: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return the least flawed post of each numbered text, ascending; its typed copies; and its reposts,
+    as seen here or as the export counted them for any copy.
+    """
     best, flaws = np.empty(len(texts), np.int64), np.full(len(texts), 4, np.uint8)
-    copies = np.zeros((len(texts), 2), np.int32)
+    copies = np.zeros((len(texts), 3), np.int32)  # typed, reposted, counted
     for post in range(len(texts)):
         text, repost = texts[post], np.uint8(traits[post] & _REPOST > 0)
         copies[text, repost] += 1
+        copies[text, 2] = max(copies[text, 2], counted[post])
         own = repost + (traits[post] & _QUOTE > 0) + (traits[post] & _CUT > 0)
         best[text] = post if own < flaws[text] else best[text]
         flaws[text] = min(own, flaws[text])
@@ -103,8 +105,13 @@ def _fold(texts: Ints, traits: Ints) -> tuple[Ints, Ints, Ints]:
     )
     size = 0
     for post in range(len(texts)):
-        posts[size], typed[size], reposted[size] = post, copies[texts[post], 0], copies[texts[post], 1]
-        size += best[texts[post]] == post
+        text = texts[post]
+        posts[size], typed[size], reposted[size] = (
+            post,
+            copies[text, 0],
+            max(copies[text, 1], copies[text, 2]),
+        )
+        size += best[text] == post
     return posts[:size], typed[:size], reposted[:size]
 
 

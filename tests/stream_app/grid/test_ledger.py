@@ -29,6 +29,7 @@ def test_a_frame_holds_each_id_once_in_order_however_the_records_came(records, s
     ledger = Ledger(segment_posts=3)
     for at in range(0, len(records), size):
         ledger.add(made(records[at : at + size]))
+        ledger.between(0, (START + 7) * MINUTE_US)
     found = ledger.between((START + low) * MINUTE_US, (START + low + width) * MINUTE_US)
     expected = [post for post in standing(records) if low <= post[0] < low + width]
     assert list(zip(found.time_us // MINUTE_US - START, found.id_key, found.version, strict=True)) == expected

@@ -33,6 +33,14 @@ def test_a_spam_wave_is_left_out(summarize):
     assert "spam" not in found
 
 
+def test_a_headline_that_many_retype_is_no_campaign(summarize):
+    stream = Stream().chatter()
+    stream.post("headline", 20, f"{CAPSIZE} #regatta https://example.org/news", reposts=400)
+    for n in range(40):
+        stream.post("headline", 20 + n / 20, f"{CAPSIZE} #regatta https://example.org/{n}")
+    assert labels(summarize(stream, length=2)) == ["headline", "chatter"]
+
+
 def test_a_giveaway_and_a_bot_are_left_out(summarize):
     stream = Stream().chatter()
     plea = "Follow us and RT to win 2 signed paddles from Oarsome Sports"
@@ -86,13 +94,13 @@ def test_two_moments_a_minute_apart_are_both_told_once(summarize):
     assert found[2:] == ["chatter"] * 3
 
 
-def test_a_story_that_spreads_slowly_is_told_once(summarize):
+def test_a_story_that_spreads_slowly_is_told_once_by_its_original(summarize):
     stream = Stream().chatter()
-    stream.post("record", 10, RECORD, reposts=300)
+    stream.post("original", 10, RECORD, reposts=300)
     for n in range(1, 1200):  # ever faster, for half an hour
         own = " ".join(stream.random.sample(RECORD.split(), 5))
         stream.post("record", 10 + 3 * n ** (1 / 3), f"{own} {stream.words(4)}")
-    assert labels(summarize(stream, length=4)) == ["record", "chatter", "chatter", "chatter"]
+    assert labels(summarize(stream, length=4)) == ["original", "chatter", "chatter", "chatter"]
 
 
 def test_a_post_says_why_it_is_there(summarize):
