@@ -22,7 +22,7 @@ from stream_app.summaries.methods import METHODS
 from stream_app.summaries.moments import Weights, moments
 
 OFF = {
-    **dict.fromkeys(("template", "endorsement", "author", "length", "core", "popularity"), 0.0),
+    **dict.fromkeys(("template", "endorsement", "author", "length", "core"), 0.0),
     **dict.fromkeys(("original", "form", "campaign", "overlap", "spread"), 0.0),
     **{"name": 1.0, "saturation": 1e9, "base": 0.01},
 }

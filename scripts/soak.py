@@ -124,7 +124,9 @@ class Soak:
     def _owners(self) -> list[LocalWorker]:
         for worker in self._workers:
             if worker.process.poll() is not None:
-                sys.exit(f"A worker stopped by itself:\n{worker.log}")
+                sys.exit(
+                    f"A worker stopped by itself, with status {worker.process.returncode}:\n{worker.log}"
+                )
         return [worker for worker in self._workers if worker.owns]
 
     def _start(self, folder: Path) -> LocalWorker:

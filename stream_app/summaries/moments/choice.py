@@ -36,7 +36,7 @@ class Candidates:
     steps: Ints
     merits: Floats
     standings: Floats
-    """Which of a moment's tellings to prefer: its first score, with more regard for reposts."""
+    """Which of a moment's tellings to prefer: its first score, with regard for its reposts."""
 
 
 def choose(candidates: Candidates, rounds: Iterator[Ints], weights: Weights) -> Iterator[tuple[int, float]]:

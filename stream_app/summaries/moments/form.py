@@ -43,7 +43,6 @@ def merits(posts: Columns, tellings: Tellings, cores: Floats, weights: Weights) 
         weights.form * form
         - weights.length * np.log(np.maximum(terms, 1))
         + weights.core * np.log(0.02 + cores)
-        + weights.popularity * np.log(1 + tellings.reposts, dtype=np.float32)
         - weights.campaign * campaign
     )
     return merit.astype(np.float64)

@@ -21,10 +21,8 @@ class Weights:
     """A post's score falls with its number of terms to this power. Off: 0."""
     core: float = 0.5
     """It grows with its use of the event's frequent terms to this power. Off: 0."""
-    popularity: float = 0.035
-    """It grows with its reposts to this power. Off: 0."""
-    original: float = 0.1
-    """Among the tellings of one moment, it grows with its reposts to this further power. Off: 0."""
+    original: float = 0.135
+    """Among the tellings of one moment, it grows with its reposts to this power. Off: 0."""
     form: float = 1.0
     """Scales the evidence of a post's form. Off: 0."""
     campaign: float = 0.25
