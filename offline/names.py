@@ -12,7 +12,7 @@ _CAPITALISED = r"^\p{Lu}.*\p{Ll}"
 
 
 def find_names(texts: pl.Series, terms: list[str]) -> Mask:
-    """For each term id: whether over half of its uses inside a sentence, and one more, are like "Cahill".
+    """For each term id: whether over half of its uses inside a sentence, and one more, are like "Marlow".
 
     Hashtags and mentions do not count, nor do headlines: texts in which half of the words have a capital.
     """

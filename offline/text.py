@@ -51,9 +51,9 @@ class Words(NamedTuple):
 def split(texts: Iterable[str]) -> Words:
     """Find the words, numbers and emoji; leave out links, mentions and repost marks.
 
-    >>> words = split(["RT @ana: Cahill's GOOOAL, 2 - 1! #AUS 😱 http://t.co/x"])
+    >>> words = split(["RT @ana: Marlow's GOOOAL, 2 - 1! #Cup 😱 http://t.co/x"])
     >>> words.spell(np.arange(len(words.keys)))
-    ['cahill', 'goal', '2-1', 'aus', '😱']
+    ['marlow', 'goal', '2-1', 'cup', '😱']
     """
     heads = (text[:MAX_CHARACTERS] for text in texts)
     folded = [text.lower() if text.isascii() and "&" not in text else _fold(text) for text in heads]

@@ -10,8 +10,8 @@ def title_of(source: str) -> str:
 
     >>> title_of("exports/cup_final.csv.gz"), title_of("/data/oscars/posts.jsonl")
     ('Cup final', 'Oscars')
-    >>> title_of("kafka://localhost:9092/world-cup"), title_of("-")
-    ('World cup', 'Event')
+    >>> title_of("kafka://localhost:9092/film-week"), title_of("-")
+    ('Film week', 'Event')
     """
     path = Path(source.partition("?")[0])
     names = (name.partition(".")[0] for name in (path.name, path.parent.name)[: 1 if "://" in source else 2])
