@@ -30,7 +30,7 @@ def measure(file: Path, scratch: Path) -> dict[str, Any]:
     import polars as pl
 
     import stream_app
-    from offline.readers import read
+    from offline.posts.readers import read
     from scripts.bench.streaming import measure_streaming
     from scripts.bench.summaries import measure_summaries
     from scripts.bench.training import measure_training
@@ -78,7 +78,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not all(map(find_spec, ("gensim", "quixstreams", "tomotopy"))):
         sys.exit('The peers are not installed; run pip install -e ".[bench]" in the checkout.')
-    from offline.errors import StreamGridError
+    from offline.base.errors import StreamGridError
 
     try:
         with tempfile.TemporaryDirectory(prefix="streamgrid-") as scratch:

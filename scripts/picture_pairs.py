@@ -16,10 +16,10 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
-from offline.look import Look, decode_look
 from offline.pictures.features import describe
-from stream_app.summaries.album import Album
-from stream_app.summaries.likeness import same_picture
+from offline.pictures.look import Look, decode_look
+from stream_app.engine.summaries.album import Album
+from stream_app.engine.summaries.likeness import same_picture
 
 Change = Callable[[Image.Image], Image.Image]
 

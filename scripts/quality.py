@@ -18,8 +18,8 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 import stream_app
 from stream_app import protocol
-from stream_app.summaries.methods import METHODS
-from stream_app.summaries.moments import Weights, moments
+from stream_app.engine.summaries.methods import SELECTORS
+from stream_app.engine.summaries.moments import Weights, moments
 
 OFF = {
     **dict.fromkeys(("template", "endorsement", "author", "length", "core"), 0.0),
@@ -67,7 +67,7 @@ def main() -> None:
                 folder / "posts.csv.gz", training=stream_app.TrainOptions(seed=seed)
             ) as source:
                 for label, (method, weights) in entries.items():
-                    METHODS["moments"] = partial(moments, weights=weights)
+                    SELECTORS["moments"] = partial(moments, weights=weights)
                     tallies[label][seed].update(score_event(folder, partial(ask, source, method)))
     show(tallies)
 

@@ -24,8 +24,8 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 import polars as pl
 
 import stream_app
-from offline.readers import read
-from offline.times import MINUTE_US, show_time
+from offline.base.times import MINUTE_US, show_time
+from offline.posts.readers import read
 from scripts.bench.service import measure_service
 from scripts.bench.streaming import replay_rate
 from scripts.local_kafka import LocalKafka

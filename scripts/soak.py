@@ -20,9 +20,9 @@ import msgspec
 import polars as pl
 
 import stream_app
-from offline.errors import StreamGridError
-from offline.readers import read
-from offline.times import MINUTE_US
+from offline.base.errors import StreamGridError
+from offline.base.times import MINUTE_US
+from offline.posts.readers import read
 from scripts.local_kafka import LocalKafka
 from scripts.local_worker import LocalWorker, wait_for
 from stream_app.demo import write_festival

@@ -5,12 +5,12 @@ with stream_app.open("posts.csv") as event:
         print(post.time, post.text)
 """
 
-from offline.errors import StreamGridError
-from offline.picture_options import PictureOptions
-from offline.read_options import ReadOptions
-from offline.train_options import TrainOptions
-from stream_app.api import build, inspect, open, replay, train
-from stream_app.source import Source
+from offline.base.errors import StreamGridError
+from offline.pictures.options import PictureOptions
+from offline.posts.options import ReadOptions
+from offline.training.options import TrainOptions
+from stream_app.api.events import build, inspect, open, replay, train
+from stream_app.api.source import Source
 
 __all__ = [
     "PictureOptions",

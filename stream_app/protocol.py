@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Protocol, get_args
 import msgspec
 from msgspec import Meta, Struct, field
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 
 Kind = Literal["summary", "status", "topics", "bursts", "posts", "grid", "picture"]
 Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from offline.times import MINUTE_US
-from stream_app.grid.bursts import GUARDED
-from stream_app.grid.columns import FIELDS, POST_FIELDS, Columns
-from stream_app.grid.scales import Scale
-from stream_app.grid.stream_grid import StreamGrid
-from stream_app.summaries.frame import Frame
+from offline.base.times import MINUTE_US
+from stream_app.engine.grid.bursts import GUARDED
+from stream_app.engine.grid.columns import FIELDS, POST_FIELDS, Columns
+from stream_app.engine.grid.scales import Scale
+from stream_app.engine.grid.stream_grid import StreamGrid
+from stream_app.engine.summaries.frame import Frame
 
 MINUTE = Scale(MINUTE_US)
 START = 30_000_000  # a minute in 2027

@@ -6,8 +6,8 @@ from random import Random
 
 from PIL import Image, ImageDraw
 
-from offline.look import decode_look
 from offline.pictures.features import describe
+from offline.pictures.look import decode_look
 
 
 @cache

@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 from platformdirs import user_cache_path
 
-from offline.folders import write_atomically
-from offline.look import VERSION
-from offline.picture import Picture
+from offline.base.folders import write_atomically
+from offline.pictures.look import VERSION
+from offline.pictures.picture import Picture
 
 
 def digest_of(content: bytes) -> str:

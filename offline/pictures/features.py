@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from offline.look import MAX_KEYPOINTS, SKETCH_SIDE, STEPS, encode_look
 from offline.pictures.limits import MAX_PIXELS, TOO_LARGE, Unusable
+from offline.pictures.look import MAX_KEYPOINTS, SKETCH_SIDE, STEPS, encode_look
 
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 WORKING_PIXELS = 320 * 240

@@ -4,9 +4,9 @@ import os
 import threading
 from pathlib import Path
 
-from offline.picture import Picture
 from offline.pictures.cache import Cache, digest_of
 from offline.pictures.files import read_file
+from offline.pictures.picture import Picture
 
 _DECODING = threading.Semaphore(min(os.cpu_count() or 1, 4))
 """Many downloads wait side by side, but few pictures are in memory at full size."""

@@ -7,7 +7,7 @@ import numpy as np
 from gensim.corpora import Dictionary
 from gensim.models import LdaModel
 
-from offline.model import load_model
+from offline.model.folder import load_model
 
 _WORD = re.compile(r"https?://\S+|(@?\w+)")
 

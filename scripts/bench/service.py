@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 import stream_app
-from offline.errors import StreamGridError
-from offline.model import load_model
-from offline.times import find_zone, show_time
+from offline.base.errors import StreamGridError
+from offline.base.times import find_zone, show_time
+from offline.model.folder import load_model
 from scripts.bench.streaming import running
 from scripts.local_kafka import LocalKafka
 from scripts.local_worker import STREAMGRID, LocalWorker, wait_for

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import polars as pl
 
-from offline.readers import read
-from offline.readers.wire import post_records
+from offline.posts.readers import read
 from scripts.local_kafka import LocalKafka
 from scripts.local_worker import LocalWorker, wait_for
 from stream_app.kafka.address import USUAL_LAYOUT
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.replay import replay, wait_until_absorbed
+from stream_app.kafka.wire import post_records
 
 PEER_POSTS = 20_000
 """A peer's cost for a post does not depend on their number, so it gets an even sample of this size."""

@@ -14,9 +14,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 import stream_app
-from offline.assignment import analyse
-from offline.model import load_model
-from offline.times import show_time
+from offline.base.times import show_time
+from offline.model.assignment import analyse
+from offline.model.folder import load_model
 
 FRAMES = 40
 LENGTH = 10

@@ -14,11 +14,11 @@ from gensim.matutils import Sparse2Corpus
 from gensim.models import LdaModel, LdaMulticore
 from scipy.sparse import csr_array
 
-from offline.compiled import Floats
-from offline.corpus import prepare
-from offline.lda import ALPHA, BETA, PASSES, fit, starting_topics
-from offline.pooling import choose_pooling, pool
-from offline.topic_count import HeldOut, hold_out
+from offline.base.kernels import Floats
+from offline.training.corpus import prepare
+from offline.training.lda import ALPHA, BETA, PASSES, fit, starting_topics
+from offline.training.pooling import choose_pooling, pool
+from offline.training.topic_count import HeldOut, hold_out
 
 SWEEPS = 100
 

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import stream_app
-from offline.progress import notices
+from offline.base.progress import notices
 from stream_app.cli.options import model_option
 from stream_app.cli.picturing import picture_options
 from stream_app.cli.reading import reading_options

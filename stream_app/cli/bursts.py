@@ -1,9 +1,9 @@
 import click
 
+from stream_app.api.source import Framing, Source
 from stream_app.cli import options
 from stream_app.protocol import Method
 from stream_app.render import Format
-from stream_app.source import Framing, Source
 
 
 @click.command()

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
+from stream_app.api.source import Framing, Source
 from stream_app.cli import options
 from stream_app.protocol import METHODS, Method
 from stream_app.render import Format
-from stream_app.source import Framing, Source
 
 
 @click.command()

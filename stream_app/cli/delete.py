@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from offline.progress import notices
+from offline.base.progress import notices
 
 
 @click.command()

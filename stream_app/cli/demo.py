@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from offline.progress import notices
+from offline.base.progress import notices
 from stream_app.cli import options
 from stream_app.cli.terminal import progress_bars
 from stream_app.render import Format

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
+from stream_app.api.source import Source
 from stream_app.cli import options
 from stream_app.explorer.title import title_of
-from stream_app.source import Source
 
 USUAL_PORT = 8642
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from offline.read_options import ReadOptions
+from offline.posts.options import ReadOptions
 from stream_app.cli.options import format_option
 from stream_app.cli.reading import reading_options
 from stream_app.cli.terminal import progress_bars
 from stream_app.render import Format, Sheet, render_sheet
 
 if TYPE_CHECKING:
-    from offline.readers.inspection import Inspection
+    from offline.posts.readers.inspection import Inspection
 
 _COUNTS = ("posts", "duplicates", "rejected", "non_posts", "first", "last")
 _MOST_RUNS = 1000
@@ -29,7 +29,7 @@ def command(files: tuple[str, ...], format: Format, reading: ReadOptions) -> Non
 
     FILE may also be a folder, or - for standard input.
     """
-    from offline.readers.inspection import inspect
+    from offline.posts.readers.inspection import inspect
 
     with progress_bars() as progress:
         found = inspect(files, reading, progress)

@@ -9,8 +9,8 @@ import sys
 
 import click
 
-from offline.errors import StreamGridError
-from offline.progress import notices
+from offline.base.errors import StreamGridError
+from offline.base.progress import notices
 from stream_app.cli.terminal import NoticeHandler, plain
 
 COMMANDS = (

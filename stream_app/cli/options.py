@@ -9,13 +9,13 @@ import click
 import msgspec
 
 import stream_app
+from stream_app.api.source import Framing
 from stream_app.cli.picturing import picture_options
 from stream_app.cli.reading import reading_options
 from stream_app.cli.terminal import progress_bars
 from stream_app.cli.training import training_options
 from stream_app.protocol import MAX_LENGTH, METHODS
 from stream_app.render import FORMATS, Format, render_all
-from stream_app.source import Framing
 
 Command = Callable[..., None]
 
@@ -85,8 +85,8 @@ def show(replies: Iterable[msgspec.Struct], format: Format) -> None:
 
 def _check_frame(framing: dict[str, Any], tz: str) -> None:
     """Refuse a bad frame before a file is trained on."""
-    from offline.times import find_zone
-    from stream_app.answers.framing import frame_bounds
+    from offline.base.times import find_zone
+    from stream_app.engine.answers.framing import frame_bounds
     from stream_app.protocol import Request
 
     frame_bounds(

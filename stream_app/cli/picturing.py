@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from offline.picture_options import PictureOptions
+from offline.pictures.options import PictureOptions
 
 
 def picture_options(function: Callable[..., None]) -> Callable[..., None]:

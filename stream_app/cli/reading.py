@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from offline.read_options import ReadOptions
+from offline.posts.options import ReadOptions
 
 _COLUMNS = {
     "text": "the post's text",

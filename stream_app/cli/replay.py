@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from offline.progress import notices
+from offline.base.progress import notices
 from stream_app.cli.layout import layout_options
 from stream_app.cli.picturing import picture_options
 from stream_app.cli.reading import reading_options

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
+from stream_app.api.source import Framing, Source
 from stream_app.cli import options
 from stream_app.explorer.contents import MAX_SUMMARY_LENGTH
 from stream_app.explorer.title import title_of
-from stream_app.source import Framing, Source
 
 
 def _html_file(context: click.Context, option: click.Parameter, out: Path) -> Path:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from offline.errors import StreamGridError
-from offline.progress import notices
-from offline.read_options import ReadOptions
-from offline.train_options import POOLINGS
+from offline.base.errors import StreamGridError
+from offline.base.progress import notices
+from offline.posts.options import ReadOptions
+from offline.training.options import POOLINGS
 from stream_app.cli.options import format_option
 from stream_app.cli.reading import reading_options
 from stream_app.cli.terminal import progress_bars
@@ -63,12 +63,12 @@ def command(
         raise StreamGridError(f"Cannot draw the plot in {plot}; name a .png, .svg or .pdf file.")
     if plot and not plot.parent.is_dir():
         raise StreamGridError(f"There is no folder {plot.parent} for the plot; make it first.")
-    from offline.corpus import collect
-    from offline.readers import read
+    from offline.posts.readers import read
+    from offline.training.corpus import collect
 
     with progress_bars() as progress:
         posts = collect(read(files, reading, progress))
-        from offline import study
+        from offline.training import study
 
         findings = study.study(
             posts, poolings=pooling, topics=counts, seed=seed, stop_words=stop_words, progress=progress

@@ -2,9 +2,9 @@ from typing import Any
 
 import click
 
+from stream_app.api.source import Framing, Source
 from stream_app.cli import options
 from stream_app.render import Format
-from stream_app.source import Framing, Source
 
 
 @click.command()

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from offline.progress import Progress, silent
+from offline.base.progress import Progress, silent
 from stream_app.render.formats import plain
 
 __all__ = ["NoticeHandler", "plain", "progress_bars"]

@@ -2,10 +2,10 @@ from typing import get_args
 
 import click
 
+from stream_app.api.source import Framing, Source
 from stream_app.cli import options
 from stream_app.protocol import MAX_LENGTH, TopicOrder
 from stream_app.render import Format
-from stream_app.source import Framing, Source
 
 
 @click.command()

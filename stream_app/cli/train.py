@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from offline.progress import notices
-from offline.read_options import ReadOptions
-from offline.train_options import TrainOptions
+from offline.base.progress import notices
+from offline.posts.options import ReadOptions
+from offline.training.options import TrainOptions
 from stream_app.cli.reading import reading_options
 from stream_app.cli.terminal import progress_bars
 from stream_app.cli.training import training_options
@@ -21,7 +21,7 @@ from stream_app.cli.training import training_options
 @reading_options
 def command(files: tuple[str, ...], out: Path, training: TrainOptions, reading: ReadOptions) -> None:
     """Learn an event's vocabulary and topics from its posts."""
-    from offline.job import train_model
+    from offline.training.job import train_model
 
     with progress_bars() as progress:
         model = train_model(files, out, reading=reading, training=training, progress=progress)

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from offline.errors import StreamGridError
-from offline.train_options import MAX_TOPICS, POOLINGS, TrainOptions
+from offline.base.errors import StreamGridError
+from offline.training.options import MAX_TOPICS, POOLINGS, TrainOptions
 
 seed_option = click.option("--seed", type=int, default=0, help="The same seed gives the same model.")
 stop_words_option = click.option(

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from offline.progress import notices
+from offline.base.progress import notices
 from stream_app.cli.layout import layout_options
 
 
@@ -27,7 +27,7 @@ def command(url: str, model: Path, verbose: bool, **options: Any) -> None:
     """Assign topics, keep the grid and answer requests, on Kafka. Start more to scale."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the worker sets its own
     with suppress(KeyboardInterrupt):
-        from offline.model import load_model
+        from offline.model.folder import load_model
         from stream_app.kafka.worker import WorkerOptions, run_worker
 
         for handler in notices.handlers:

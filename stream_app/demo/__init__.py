@@ -8,7 +8,7 @@ from random import Random
 
 import msgspec
 
-from offline.times import SECOND_US
+from offline.base.times import SECOND_US
 from stream_app.demo.crowd import CLOSING_S, Crowd, Post
 from stream_app.demo.drawings import write_drawing
 from stream_app.demo.script import load_script

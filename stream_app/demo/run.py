@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 import stream_app
-from offline.folders import check_target, sole_writer
-from offline.progress import Progress
+from offline.base.folders import check_target, sole_writer
+from offline.base.progress import Progress
 from stream_app.demo import write_festival
 from stream_app.explorer.report import write_report
 from stream_app.protocol import Summary

@@ -5,7 +5,8 @@ from typing import Unpack
 from msgspec import Struct
 from msgspec.structs import replace
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
+from stream_app.api.source import Framing, Source
 from stream_app.protocol import (
     Burst,
     GridView,
@@ -18,7 +19,6 @@ from stream_app.protocol import (
     TopicList,
     TopicOrder,
 )
-from stream_app.source import Framing, Source
 
 MAX_SUMMARY_LENGTH = 50
 BURSTS = 8

@@ -11,11 +11,11 @@ from typing import Unpack
 
 import msgspec
 
-from offline.folders import write_atomically
+from offline.base.folders import write_atomically
+from stream_app.api.source import Framing, Source
 from stream_app.explorer.assets import CHARTS, assets
 from stream_app.explorer.contents import Contents, gather
 from stream_app.protocol import Method
-from stream_app.source import Framing, Source
 
 _STYLES = ("base.css", "charts.css", "posts.css", "topics.css", "report.css")
 _START = 'import "streamgrid/report.js";'

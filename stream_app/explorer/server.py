@@ -7,12 +7,12 @@ from pathlib import PurePath
 import msgspec
 from aiohttp import web
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
+from stream_app.api.source import Source
 from stream_app.explorer.assets import assets
 from stream_app.explorer.guard import add_headers, guard
 from stream_app.protocol import MAX_LENGTH, MAX_REQUEST_BYTES, METHODS, Failure, Request, decode_request
 from stream_app.render import Format, render
-from stream_app.source import Source
 
 _FILE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _DOWNLOADS: dict[Format, str] = {"md": "text/markdown", "csv": "text/csv", "json": "application/json"}

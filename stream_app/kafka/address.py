@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 
 Role = Literal["posts", "assigned", "rejected", "requests", "summaries", "replies", "bursts"]
 ROLES: tuple[Role, ...] = get_args(Role)

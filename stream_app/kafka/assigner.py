@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, TopicPartition, errors
 
-from offline.model import Model
-from offline.progress import notices
-from offline.readers.wire import LINE_BITS, RejectedLine, read_records
+from offline.base.progress import notices
+from offline.model.model import Model
 from stream_app.kafka.address import Address
 from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S, is_passing
 from stream_app.kafka.segments import encode_segment, make_segments
+from stream_app.kafka.wire import LINE_BITS, RejectedLine, read_records
 
 FETCH_BYTES = 2_000_000
 TRICKLE_BYTES = 100_000

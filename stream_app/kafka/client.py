@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 import msgspec
 from kafka import errors
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from stream_app.kafka.cluster import CONNECT_TIMEOUT_S, Cluster
 from stream_app.protocol import REPLIES, Reply, Request
 

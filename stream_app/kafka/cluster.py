@@ -7,7 +7,7 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from stream_app.kafka.address import Role, parse_address
 from stream_app.kafka.security import load_security
 

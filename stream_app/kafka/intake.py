@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from offline.readers.wire import LINE_BITS
-from offline.times import EARLIEST_US
-from stream_app.engine import Engine
+from offline.base.times import EARLIEST_US
+from stream_app.engine.engine import Engine
 from stream_app.kafka.coverage import Coverage
 from stream_app.kafka.segments import Segment, unpacked
+from stream_app.kafka.wire import LINE_BITS
 
 
 class Intake:

@@ -16,7 +16,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from stream_app.kafka.assigner import Assigner
 from stream_app.kafka.owner import Owner
 

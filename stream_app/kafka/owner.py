@@ -12,10 +12,10 @@ from typing import TypeVar
 import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 
-from offline.errors import StreamGridError
-from offline.model import Model
-from offline.progress import notices
-from stream_app.engine import Engine
+from offline.base.errors import StreamGridError
+from offline.base.progress import notices
+from offline.model.model import Model
+from stream_app.engine.engine import Engine
 from stream_app.kafka.address import MAX_RECORD_BYTES, Address, Role
 from stream_app.kafka.faust_app import SegmentTable, is_passing
 from stream_app.kafka.intake import Intake

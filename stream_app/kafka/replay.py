@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from offline.errors import StreamGridError
-from offline.picture import Picture
-from offline.picture_options import PictureOptions
-from offline.pictures import gather
-from offline.posts import Batch
-from offline.progress import Progress, notices, silent
-from offline.read_options import ReadOptions
-from offline.readers import Input, read, wire
-from offline.span import core_span
-from offline.times import SECOND_US
+from offline.base.errors import StreamGridError
+from offline.base.progress import Progress, notices, silent
+from offline.base.span import core_span
+from offline.base.times import SECOND_US
+from offline.pictures.gather import gather
+from offline.pictures.options import PictureOptions
+from offline.pictures.picture import Picture
+from offline.posts.options import ReadOptions
+from offline.posts.post import Batch
+from offline.posts.readers import Input, read
+from stream_app.kafka import wire
 from stream_app.kafka.address import USUAL_LAYOUT, Layout
 from stream_app.kafka.client import KafkaDriver
 from stream_app.kafka.cluster import Cluster

@@ -12,10 +12,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from offline.model import Model
-from offline.readers.wire import LINE_BITS, Lines
-from stream_app.assign import assign
-from stream_app.rows import Row, picture_row
+from offline.model.model import Model
+from stream_app.engine.assign import assign
+from stream_app.engine.rows import Row, picture_row
+from stream_app.kafka.wire import LINE_BITS, Lines
 
 MAX_REJECTED = 50_000
 """Rejected lines in one segment, so that their positions and a row fit in a record."""

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from offline.errors import StreamGridError
-from offline.folders import write_atomically
+from offline.base.errors import StreamGridError
+from offline.base.folders import write_atomically
 from stream_app.kafka.cluster import Cluster
 
 FORMAT = 1

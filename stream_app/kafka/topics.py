@@ -6,8 +6,8 @@ from typing import Any
 from kafka import errors
 from kafka.admin import ConfigResource
 
-from offline.errors import StreamGridError
-from offline.progress import notices
+from offline.base.errors import StreamGridError
+from offline.base.progress import notices
 from stream_app.kafka.address import ROLES, Layout, Role
 from stream_app.kafka.cluster import Cluster
 

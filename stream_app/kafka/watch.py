@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 import msgspec
 from kafka import KafkaConsumer
 
-from offline.errors import StreamGridError
-from offline.progress import notices
-from offline.times import find_zone, parse_time, show_time
+from offline.base.errors import StreamGridError
+from offline.base.progress import notices
+from offline.base.times import find_zone, parse_time, show_time
 from stream_app.kafka.cluster import Cluster, NoEvent
 from stream_app.protocol import BurstNotice, Summary
 

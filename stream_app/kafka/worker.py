@@ -14,10 +14,10 @@ from aiokafka.errors import KafkaError
 from faust import StreamT
 from faust.exceptions import ConsistencyError
 
-from offline.errors import StreamGridError
-from offline.folders import check_target, sole_writer
-from offline.model import Model
-from offline.progress import notices
+from offline.base.errors import StreamGridError
+from offline.base.folders import check_target, sole_writer
+from offline.base.progress import notices
+from offline.model.model import Model
 from stream_app.kafka.address import USUAL_LAYOUT, Address, Layout
 from stream_app.kafka.assigner import Assigner, Run
 from stream_app.kafka.cluster import Cluster

@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import msgspec
 
-from stream_app.comparison import MEASURES, Comparison
+from stream_app.api.comparison import MEASURES, Comparison
 from stream_app.protocol import (
     Burst,
     BurstList,

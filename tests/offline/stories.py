@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from offline.assignment import analyse, term_names
-from offline.model import Model
+from offline.model.assignment import analyse, term_names
+from offline.model.model import Model
 
 START_US = 1_700_000_000_000_000
 STORIES = {

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from offline.picture_options import PictureOptions
-from offline.pictures import gather
-from offline.posts import SCHEMA, Batch
+from offline.pictures.gather import gather
+from offline.pictures.options import PictureOptions
+from offline.posts.post import SCHEMA, Batch
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from offline.look import decode_look
 from offline.pictures.features import describe
 from offline.pictures.limits import Unusable
+from offline.pictures.look import decode_look
 from tests.pictures import drawing, encoded, look_of
 
 

@@ -8,9 +8,9 @@ import sys
 import polars as pl
 import pytest
 
-from offline.model import load_model, save_model
-from offline.train_options import TrainOptions
-from offline.training import train
+from offline.model.folder import load_model, save_model
+from offline.training.options import TrainOptions
+from offline.training.train import train
 from tests.offline.stories import story_posts
 
 KILL_BEFORE_THE_MANIFEST = """

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from offline.times import to_us
+from offline.base.times import to_us
 from stream_app.demo import write_festival
 
 

@@ -10,12 +10,12 @@ import polars as pl
 from PIL import Image
 from playwright.sync_api import expect
 
-from offline.model import load_model
-from offline.posts import SCHEMA
-from stream_app.assign import assign
-from stream_app.engine import Engine
+from offline.model.folder import load_model
+from offline.posts.post import SCHEMA
+from stream_app.api.source import Source
+from stream_app.engine.assign import assign
+from stream_app.engine.engine import Engine
 from stream_app.render import render
-from stream_app.source import Source
 from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, ids_in, serving
 
 

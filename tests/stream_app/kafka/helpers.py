@@ -9,7 +9,7 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 import stream_app
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from scripts.local_worker import PATIENCE_S, STREAMGRID, wait_for
 from stream_app.kafka.address import parse_address
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import stream_app
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from stream_app.kafka.address import parse_address
 from stream_app.kafka.replay import replay
 from tests.stream_app.kafka.helpers import (

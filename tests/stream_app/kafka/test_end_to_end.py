@@ -1,7 +1,6 @@
 import json
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.topics import create_topics
 from stream_app.protocol import METHODS, Request
+from tests.places import SHARED
 from tests.stream_app.kafka.helpers import (
     absorbed,
     assert_like_embedded,
@@ -19,7 +19,7 @@ from tests.stream_app.kafka.helpers import (
     streamgrid,
 )
 
-MATCH = Path(__file__).parents[4] / "shared/events/match-australia-netherlands/posts.csv.gz"
+MATCH = SHARED / "events/match-australia-netherlands/posts.csv.gz"
 R1 = b'{"request_id": "r1", "length": 10}'
 
 

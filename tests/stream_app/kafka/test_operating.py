@@ -11,7 +11,7 @@ import pytest
 from kafka.admin import ConfigResource, UserScramCredentialUpsertion
 
 import stream_app
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from scripts.local_kafka import free_port
 from scripts.local_worker import wait_for
 from stream_app.kafka.address import Layout

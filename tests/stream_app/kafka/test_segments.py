@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from offline.model import load_model
-from offline.readers.wire import LINE_BITS, read_records
-from offline.times import EARLIEST_US, MINUTE_US
-from stream_app.engine import Engine
+from offline.base.times import EARLIEST_US, MINUTE_US
+from offline.model.folder import load_model
+from stream_app.engine.engine import Engine
 from stream_app.kafka import segments
 from stream_app.kafka.coverage import Coverage
 from stream_app.kafka.intake import Intake
 from stream_app.kafka.segments import decode_segment, encode_segment, make_segments, unpacked
+from stream_app.kafka.wire import LINE_BITS, read_records
 from stream_app.protocol import Request
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from offline.errors import StreamGridError
+from offline.base.errors import StreamGridError
 from stream_app.kafka import topics
 from stream_app.kafka.address import Layout, parse_address
 from stream_app.kafka.security import load_security

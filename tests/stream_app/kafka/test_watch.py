@@ -3,11 +3,11 @@ import signal
 import subprocess
 
 import stream_app
-from offline.model import load_model
-from offline.readers import read
+from offline.model.folder import load_model
+from offline.posts.readers import read
 from scripts.local_worker import STREAMGRID, wait_for
-from stream_app.assign import assign
-from stream_app.engine import Engine
+from stream_app.engine.assign import assign
+from stream_app.engine.engine import Engine
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.replay import replay

@@ -1,0 +1,1 @@
+"""What every part needs: errors, progress, times, folders and compiled kernels."""

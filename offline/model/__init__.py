@@ -1,0 +1,1 @@
+"""The model, its folder, and the topics that it gives to texts."""

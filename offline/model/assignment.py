@@ -1,0 +1,78 @@
+"""Posts to terms and topics. The result for a text depends on the model alone, never on its batch."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from offline.base.arrays import offsets_of, spans
+from offline.base.kernels import Ints
+from offline.model.inference import infer
+from offline.model.model import UNASSIGNED, Model
+from offline.text.copies import copy_keys
+from offline.text.terms import bags, word_terms
+from offline.text.words import split
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_CHUNK = 4096
+"""Texts are split this many at a time, which bounds the scanner's buffers and keeps them in cache."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """One value for each post, except that post i has `indptr[i]:indptr[i + 1]` of `terms` and `counts`."""
+
+    topic: NDArray[np.int16]
+    """Or UNASSIGNED."""
+    probability: NDArray[np.float32]
+    indptr: Ints
+    terms: NDArray[np.int32]
+    """Distinct and ascending within a post."""
+    counts: NDArray[np.uint8]
+    copy_key: NDArray[np.uint64]
+    """Equal for a post, its reposts and its copies."""
+
+
+def analyse(model: Model, texts: "pl.Series | list[str]") -> Analysis:
+    """Find each post's terms, and its most probable topic if that exceeds the model's threshold."""
+    numbers: dict[str, int] = {}
+    listed = texts if isinstance(texts, list) else texts.to_list()
+    rows = [numbers.setdefault(text, len(numbers)) for text in listed]
+    distinct = list(numbers)
+    parts = [_analyse(model, distinct[i : i + _CHUNK]) for i in range(0, len(distinct) or 1, _CHUNK)]
+    if len(parts) == 1 and len(distinct) == len(rows):
+        return parts[0]
+    return _gather(parts, np.array(rows))
+
+
+def term_names(model: Model, texts: list[str]) -> dict[int, str]:
+    """Name the terms of these texts that lie outside the vocabulary."""
+    words = split(texts)
+    terms = word_terms(words, model.lexicon, len(model.terms))
+    unknown = np.flatnonzero(terms >= len(model.terms))
+    return dict(sorted(zip(terms[unknown].tolist(), words.spell(unknown), strict=True), reverse=True))
+
+
+def _analyse(model: Model, texts: list[str]) -> Analysis:
+    words = split(texts)
+    posts = bags(words.indptr, word_terms(words, model.lexicon, len(model.terms)))
+    topic, probability = infer(model.topics, model.topic_count, model.settings.alpha, *posts)
+    topic[probability <= model.settings.threshold] = UNASSIGNED
+    return Analysis(topic, probability, *posts, copy_keys(words, model.cuts))
+
+
+def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
+    """Join the parts end to end, and take these rows of the whole."""
+    sizes = np.concatenate([np.diff(part.indptr) for part in parts])
+    entries = spans(offsets_of(sizes)[rows], sizes[rows])
+    return Analysis(
+        np.concatenate([part.topic for part in parts])[rows],
+        np.concatenate([part.probability for part in parts])[rows],
+        offsets_of(sizes[rows]),
+        np.concatenate([part.terms for part in parts])[entries],
+        np.concatenate([part.counts for part in parts])[entries],
+        np.concatenate([part.copy_key for part in parts])[rows],
+    )

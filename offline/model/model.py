@@ -1,0 +1,131 @@
+"""The model. Importing this needs neither a compiler nor gensim."""
+
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from offline.text.lexicon import BUCKETS, TEXT_RULES, Cuts, Lexicon
+
+UNASSIGNED = -1
+"""The topic of a post that has none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    """A sparse terms × topics matrix. The entries of term t are `indptr[t]:indptr[t + 1]`."""
+
+    indptr: NDArray[np.int64]
+    topics: NDArray[np.int16]
+    weights: NDArray[np.float32]
+    """exp E[log P(term | topic)]"""
+
+    @cached_property
+    def terms(self) -> NDArray[np.int64]:
+        """The term of each entry."""
+        return np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
+
+    @cached_property
+    def shares(self) -> NDArray[np.float32]:
+        """Each weight over the sum of its term's."""
+        return (self.weights / np.bincount(self.terms, self.weights)[self.terms]).astype(np.float32)
+
+
+class Trial(msgspec.Struct, frozen=True, kw_only=True):
+    """How one number of topics did on held-out posts."""
+
+    topics: int
+    perplexity: float
+    similarity: float
+    """The mean Jaccard coefficient of the topics' top terms."""
+    empty: float
+    """The share of topics that were assigned no post."""
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """How the model was trained, and on what."""
+
+    topics: int
+    distinct_topics: int
+    """Those that have posts and repeat no other."""
+    pooling: str
+    seed: int
+    alpha: float
+    threshold: float
+    """A post is assigned when its best topic's probability exceeds this."""
+    languages: list[str]
+    stop_words: list[str]
+    text_rules: int = TEXT_RULES
+    posts: int
+    span_us: tuple[int, int]
+    curve: list[Trial]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    settings: Settings
+    terms: list[str]
+    """The vocabulary by term id, most frequent first."""
+    idf: NDArray[np.float32]
+    common: NDArray[np.bool_]
+    """Like `idf`, one value for each id in `term_space`. LDA does not use common terms."""
+    names: NDArray[np.bool_]
+    """Likewise: whether the term is mostly written with a capital inside a sentence."""
+    lexicon: Lexicon
+    topics: Topics
+    cuts: Cuts
+
+    @property
+    def topic_count(self) -> int:
+        return self.settings.topics
+
+    @property
+    def term_space(self) -> int:
+        return len(self.terms) + BUCKETS
+
+    @property
+    def span_us(self) -> tuple[int, int]:
+        return self.settings.span_us
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything in the model. The standard library's JSON is spelt alike in every release."""
+        digest = xxhash.xxh3_64(json.dumps([msgspec.to_builtins(self.settings), self.terms]).encode())
+        for array in arrays_of(self).values():
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def top_terms(self, topic: int, n: int = 10) -> list[str]:
+        """The topic's most probable terms; none for UNASSIGNED."""
+        indptr, terms = self._ranked
+        return (
+            [self.terms[term] for term in terms[indptr[topic] : indptr[topic + 1]][:n]] if topic >= 0 else []
+        )
+
+    @cached_property
+    def _ranked(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Where each topic starts in a list of all topics' terms, the heaviest first."""
+        matrix = self.topics
+        order = np.lexsort((-matrix.weights, matrix.topics))
+        return np.searchsorted(matrix.topics[order], np.arange(self.topic_count + 1)), matrix.terms[order]
+
+    def describe(self) -> dict[str, Any]:
+        settings = msgspec.json.decode(msgspec.json.encode(self.settings))
+        return {"fingerprint": self.fingerprint, "terms": len(self.terms), **settings}
+
+
+BY_TERM = ("idf", "common", "names")
+PARTS = {"lexicon": Lexicon, "topics": Topics, "cuts": Cuts}
+
+
+def arrays_of(model: Model) -> dict[str, NDArray[Any]]:
+    return {name: getattr(model, name) for name in BY_TERM} | {
+        f"{part}.{field.name}": getattr(getattr(model, part), field.name)
+        for part, kind in PARTS.items()
+        for field in fields(kind)
+    }

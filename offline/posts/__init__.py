@@ -1,0 +1,1 @@
+"""The post, and the readers that make posts of exports."""

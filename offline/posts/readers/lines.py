@@ -1,0 +1,130 @@
+"""JSON text into values, as JSON Lines or as one long document."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import msgspec
+
+from offline.posts.readers import streams
+from offline.posts.readers.table import MAX_DEPTH, MAX_LINE_BYTES, Skip, Unreadable, too_long
+
+ASSIGNMENT = r"[\w.$ ]{1,100}=\s*"
+"""A Twitter archive's JSON stands behind `window.YTD.tweets.part0 = `."""
+
+_TOO_DEEP = f"JSON is nested deeper than {MAX_DEPTH} levels"
+_decode = msgspec.json.Decoder().decode
+_lenient = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+"""For what tools write though the standard forbids it: NaN, raw control codes and half an emoji."""
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_GAP = re.compile(r"[\s,;\ufeff]*")
+
+
+class Decoded(NamedTuple):
+    values: list[Any]
+    lines: Sequence[int]
+    broken: list[Skip]
+
+
+def decode_lines(data: bytes, first_line: int = 1) -> Decoded:
+    """Decode JSON Lines. Blank lines are passed over, and a bad line spoils only itself.
+
+    >>> decode_lines(b'{"a": 1}\\n\\n{"a": \\n[NaN]')
+    Decoded(values=[{'a': 1}, [None]], lines=[1, 4], broken=[(3, 'not valid JSON')])
+    """
+    lines = data.removesuffix(b"\n").split(b"\n")
+    try:
+        if not any(map(_too_deep, [line for line in lines if len(line) > 2 * MAX_DEPTH])):
+            return Decoded(list(map(_decode, lines)), range(first_line, first_line + len(lines)), [])
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        pass
+    values, numbers, broken = [], [], []
+    for number, line in enumerate(lines, first_line):
+        if len(line) > 2 * MAX_DEPTH and _too_deep(line):
+            broken.append((number, _TOO_DEEP))
+        elif line.strip():
+            try:
+                values.append(_decode_line(line))
+                numbers.append(number)
+            except (ValueError, RecursionError):
+                broken.append((number, "not valid JSON"))
+    return Decoded(values, numbers, broken)
+
+
+def _decode_line(line: bytes) -> Any:
+    try:
+        return _decode(line)
+    except msgspec.DecodeError:
+        return _lenient.decode(re.sub(r"(?:, ?)?\},?$", "}", line.decode("utf-8-sig").rstrip()))
+
+
+def _too_deep(data: bytes) -> bool:
+    if data.count(b"[") + data.count(b"{") <= MAX_DEPTH:
+        return False
+    brackets = _STRING.sub(b"", data).translate(None, _NOT_BRACKETS)
+    return any(depth > MAX_DEPTH for depth in accumulate(1 if mark in b"[{" else -1 for mark in brackets))
+
+
+def is_json_lines(head: str) -> bool:
+    """Tell JSON Lines, even with a broken first line, from a document that is spread over lines."""
+    lines = [line.rstrip() for line in re.split(r"[\r\n]+", head.lstrip(), maxsplit=20)[:20] if line.strip()]
+    if len(lines) < 2:  # The head may end inside the first of some long lines.
+        return head.lstrip().startswith("{") and len(head) > 100_000 and "}{" not in head
+    if lines[0].endswith(("[", "{")) or (re.match(rf"(?:{ASSIGNMENT})?\[", lines[0]) and lines[0][-1] != "]"):
+        return False
+    whole = [line.lstrip().startswith("{") and line.endswith(("}", "},")) for line in lines]
+    return whole[0] or whole[1] or 2 * sum(whole) >= len(lines)
+
+
+def read_document(pieces: Iterator[str]) -> Iterator[Decoded]:
+    """Decode values that follow one another. An outermost array is decoded an item at a time."""
+    text, more = _extend(re.sub(rf"^\s*{ASSIGNMENT}", "", next(pieces, "")), pieces)
+    line, in_array = 1, False
+    while True:
+        values, lines, at, fault = [], [], 0, None
+        while (start := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            line += text.count("\n", at, start)
+            at = start
+            if text[at] == "[]"[in_array]:
+                in_array, at = not in_array, at + 1
+                continue
+            try:
+                value, end = _lenient.raw_decode(text, at)
+                if end - at > 2 * MAX_DEPTH and _too_deep(text[at:end].encode(errors="replace")):
+                    raise RecursionError
+            except json.JSONDecodeError as error:
+                fault = error
+                break
+            except RecursionError:
+                raise Unreadable(f"cannot be read from line {line:,} on: its {_TOO_DEEP}.") from None
+            except ValueError:
+                raise Unreadable(f"has a number too long to read near line {line:,}; remove it.") from None
+            values.append(value)
+            lines.append(line)
+            line += text.count("\n", at, end)
+            at = end
+        if fault and fault.pos < len(text) - 20 and not fault.msg.startswith("Unterminated"):
+            where = line + text.count("\n", at, fault.pos)
+            raise Unreadable(f"is not valid JSON at line {where:,} ({fault.msg.lower()}); mend that line.")
+        cut = not more and (fault or in_array)
+        if values or cut:
+            yield Decoded(values, lines, [(line, "the JSON is cut short")] if cut else [])
+        if not more:
+            return
+        if len(text) - at > MAX_LINE_BYTES:
+            raise too_long(line)
+        text, more = _extend(text[at:], pieces)
+
+
+def _extend(text: str, pieces: Iterator[str]) -> tuple[str, bool]:
+    """Double an unfinished value's text, so that it is parsed only a few times. Also say if more may come."""
+    enough = min(max(2 * len(text), streams.BLOCK_BYTES), MAX_LINE_BYTES)
+    held, size = [text], len(text)
+    for piece in pieces:
+        held.append(piece)
+        if (size := size + len(piece)) > enough:
+            return "".join(held), True
+    return "".join(held), False

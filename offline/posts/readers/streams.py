@@ -1,0 +1,89 @@
+"""Bytes of a file, unpacked and decoded a piece at a time."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import cast
+
+import numpy as np
+from backports import zstd
+
+from offline.base.errors import StreamGridError
+from offline.posts.readers.table import MAX_LINE_BYTES, Unreadable, too_long
+
+PIECE_BYTES = 100_000
+"""Decoded at a time: small enough to stay in the processor's cache."""
+BLOCK_BYTES = 5_000_000
+"""Parsed at a time, which makes a batch."""
+
+
+@contextmanager
+def unpacked(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
+    """Undo gzip or zstd, whatever the file is called."""
+    magic = file.peek(4)[:4]
+    try:
+        if magic.startswith(b"\x1f\x8b"):
+            yield cast(io.BufferedReader, gzip.GzipFile(fileobj=file))
+        elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
+            # Reddit's dumps are packed with a longer window than zstd accepts by default.
+            window = {int(zstd.DecompressionParameter.window_log_max): 31}
+            yield cast(io.BufferedReader, zstd.ZstdFile(file, options=window))
+        else:
+            yield file
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError):
+        raise Unreadable("is cut short or damaged, so it cannot be unpacked; get a whole copy.") from None
+
+
+def text_pieces(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
+    """Yield the text without its byte-order mark."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except (LookupError, ValueError):
+        raise StreamGridError(
+            f"{encoding[:60]!r} is not an encoding; use a name such as utf-8, utf-16 or cp1252."
+        ) from None
+    decoder = codecs.getincrementaldecoder(encoding)()
+    first = True
+    while data := stream.read(PIECE_BYTES):
+        try:
+            text = decoder.decode(data)
+        except UnicodeError:
+            raise Unreadable(
+                f"is not {encoding.upper()} text; name its encoding, "
+                "as in --encoding cp1252 or --encoding utf-16."
+            ) from None
+        yield text.lstrip("\ufeff") if first else text
+        first = False
+    if decoder.getstate()[0]:
+        yield "\ufffd"  # A capture that was stopped inside a character spoils its last line only.
+
+
+def count(data: bytes, byte: bytes) -> int:
+    """Count a byte several times faster than `bytes.count` does."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def line_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Regroup text into blocks of whole lines in UTF-8, with every kind of line end as a line feed."""
+    held: list[bytes] = []
+    line, size, unended, after_return = 1, 0, 0, False
+    for piece in filter(None, pieces):
+        data = piece.encode(errors="replace").removeprefix(b"\n" * after_return)
+        after_return = piece.endswith("\r")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        end = data.rfind(b"\n") + 1
+        line += count(data, b"\n")
+        size, unended = size + len(data), len(data) - end + (0 if end else unended)
+        if unended > MAX_LINE_BYTES:
+            raise too_long(line)
+        if end and size >= BLOCK_BYTES:
+            yield b"".join([*held, data[:end]])
+            held, size = [data[end:]], unended
+        else:
+            held.append(data)
+    if size:
+        yield b"".join([*held, b"\n" * bool(unended)])

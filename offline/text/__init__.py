@@ -1,0 +1,1 @@
+"""Text to words and terms, copies, and the vocabulary."""

@@ -1,0 +1,1 @@
+"""Posts to a model: pooling, LDA, the choice of K and the study."""

@@ -1,0 +1,111 @@
+"""An open event. Every question is a request, so files, folders and Kafka answer alike."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import pairwise
+from typing import Any, Self, TypedDict, Unpack, cast
+
+from offline.base.times import find_zone, parse_time, show_time
+from stream_app import protocol
+from stream_app.api.comparison import Comparison, compare_summaries
+from stream_app.api.slices import slice_edges
+from stream_app.protocol import Driver, Method, Reply, Request, TopicOrder, make_request
+
+TOP_BURSTS = 5
+
+
+class Framing(TypedDict, total=False):
+    """What every question takes. The frame is [start, end), by default the whole event."""
+
+    start: str | date | None
+    end: str | date | None
+    scale: str | None
+    topic: int | None
+    pictures: bool
+
+
+class Source:
+    """Close it when done, or use it in a `with` block. Safe to use from several threads."""
+
+    def __init__(self, driver: Driver, tz: str = "UTC") -> None:
+        self.tz = tz
+        self._driver = driver
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def answer(self, request: Request) -> Reply:
+        return self._driver.answer(request)
+
+    def status(self) -> protocol.Status:
+        return cast(protocol.Status, self._ask("status", {}))
+
+    def summarize(
+        self, *, length: int = 10, method: Method = "moments", **framing: Unpack[Framing]
+    ) -> protocol.Summary:
+        return cast(protocol.Summary, self._ask("summary", framing, length=length, method=method))
+
+    def summarize_every(
+        self, every: str, *, length: int = 10, method: Method = "moments", **framing: Unpack[Framing]
+    ) -> Iterator[protocol.Summary]:
+        """Yield a summary for each slice of the frame, such as each "15m" or each calendar "1d"."""
+        zone = find_zone(self.tz)
+        whole = self.bursts(length=1, **framing)  # the cheapest reply that names the frame
+        if whole.start is None or whole.end is None:
+            return
+        start_us, end_us = parse_time(whole.start, zone), parse_time(whole.end, zone)
+        edges = slice_edges(start_us, end_us, every, zone, round_start=framing.get("start") is None)
+        for start_us, end_us in pairwise(edges):
+            framing |= {"start": show_time(start_us, zone), "end": show_time(end_us, zone)}
+            yield self.summarize(length=length, method=method, **framing)
+
+    def topics(
+        self, *, length: int = protocol.MAX_LENGTH, sort: TopicOrder = "posts", **framing: Unpack[Framing]
+    ) -> protocol.TopicList:
+        """List the topics that have posts in the frame. Those too small to rank by a measure come last."""
+        return cast(protocol.TopicList, self._ask("topics", framing, length=length, sort=sort))
+
+    def bursts(
+        self, *, length: int = 10, method: Method = "moments", **framing: Unpack[Framing]
+    ) -> protocol.BurstList:
+        """List the event's top bursts, or a topic's. `method="paper"` uses the detector as published."""
+        return cast(protocol.BurstList, self._ask("bursts", framing, length=length, method=method))
+
+    def posts(self, *, length: int = 20, **framing: Unpack[Framing]) -> protocol.PostList:
+        return cast(protocol.PostList, self._ask("posts", framing, length=length))
+
+    def grid(self, *, method: Method = "moments", **framing: Unpack[Framing]) -> protocol.GridView:
+        return cast(protocol.GridView, self._ask("grid", framing, method=method))
+
+    def compare(
+        self,
+        *,
+        methods: Sequence[Method] = protocol.METHODS,
+        length: int = 5,
+        reference: str | None = None,
+        **framing: Unpack[Framing],
+    ) -> Iterator[Comparison]:
+        """Yield the methods' summaries of the frame or, if none is given, of each of the top five bursts.
+
+        `reference` is a summary in your own words, against which each gets ROUGE scores.
+        """
+        frames = [framing]
+        if framing.get("start") is None and framing.get("end") is None:
+            bursts = self.bursts(length=TOP_BURSTS, **framing).bursts
+            frames = [framing | {"start": burst.start, "end": burst.end} for burst in bursts] or frames
+        for frame in frames:
+            summaries = [self.summarize(length=length, method=method, **frame) for method in methods]
+            yield compare_summaries(summaries, reference)
+
+    def _ask(self, kind: protocol.Kind, framing: Framing, **others: object) -> Reply:
+        fields: dict[str, Any] = {"request_id": "", "kind": kind, "tz": self.tz, **framing, **others}
+        for name, key in (("start", "from"), ("end", "to")):
+            side = fields.pop(name, None)
+            fields[key] = side.isoformat() if isinstance(side, date) else side
+        return self.answer(make_request(fields))

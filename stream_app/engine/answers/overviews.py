@@ -1,0 +1,113 @@
+"""Replies that describe the grid: its topics, its bursts and its cells."""
+
+from typing import Any
+
+import numpy as np
+
+from offline.base.errors import StreamGridError
+from stream_app.engine.answers.showing import Showing
+from stream_app.engine.grid.bursts import GUARDED, PUBLISHED
+from stream_app.engine.grid.cells import Bursts, Grid
+from stream_app.engine.grid.measures import peakiness, persistence, rankable
+from stream_app.engine.summaries.frame import BurstSpan, Frame
+from stream_app.protocol import BurstList, GridRow, GridView, Request, Topic, TopicList
+
+TERMS = 8
+SPARKLINE_PARTS = 24
+MAX_GRID_INTERVALS = 5000
+
+
+def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> TopicList:
+    low, high = frame.intervals
+    parts = min(SPARKLINE_PARTS, high - low)
+    posts = frame.posts  # the grid's cells would reach past a frame that cuts an interval
+    order = np.argsort(posts.topic, kind="stable")
+    intervals = frame.scale.intervals(posts.time_us)[order]
+    topics = []
+    for topic, first, size in zip(*np.unique(posts.topic[order], True, False, True), strict=True):
+        if topic >= 0:
+            own = intervals[first : first + size]
+            occupied, counts = np.unique(own, return_counts=True)
+            lasting = persistence(occupied, counts, low, high)
+            topics.append(
+                Topic(
+                    topic=int(topic),
+                    terms=frame.model.top_terms(int(topic), TERMS),
+                    posts=int(size),
+                    peakiness=round(peakiness(counts), 4),
+                    persistence=None if lasting is None else round(lasting, 4),
+                    timeline=np.bincount((own - low) * parts // (high - low), minlength=parts).tolist(),
+                )
+            )
+    topics.sort(key=lambda topic: -topic.posts)
+    if request.sort != "posts" and topics:
+        mean_posts = sum(topic.posts for topic in topics) / len(topics)
+
+        def standing(topic: Topic) -> float:
+            measure: float | None = getattr(topic, request.sort)
+            return -measure if measure is not None and rankable(topic.posts, mean_posts) else np.inf
+
+        topics.sort(key=standing)
+    return TopicList(**head, topics=topics[: request.length])
+
+
+def burst_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> BurstList:
+    grid = _grid(request, frame)
+    found = grid.bursts(*frame.intervals)
+    spans = burst_spans(
+        grid, found.take(found.topic == (grid.volume_row if frame.topic is None else frame.topic))
+    )
+    spans.sort(key=lambda span: -span.posts / (span.end_us - span.start_us))
+    return BurstList(**head, bursts=[show.burst(span) for span in spans[: request.length]])
+
+
+def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
+    low, high = frame.intervals
+    if high - low > MAX_GRID_INTERVALS:
+        raise StreamGridError(
+            f"The frame has {high - low:,} intervals of {frame.scale}, and a grid shows at most "
+            f"{MAX_GRID_INTERVALS:,}; use a coarser scale or a shorter frame."
+        )
+    grid = _grid(request, frame)
+    cells, total = grid.cells(low, high), grid.volume(low, high)
+    significance = cells.significance().round(3)
+
+    def dense(intervals: Any, counts: Any) -> list[int]:
+        return list(np.bincount(intervals - low, counts, high - low).astype(np.int64).tolist())
+
+    rows = []
+    for topic, first, size in zip(*np.unique(cells.topic, True, False, True), strict=True):
+        if frame.topic in (None, topic):
+            own = np.arange(first, first + size)
+            active = own[cells.active[own]]
+            rows.append(
+                GridRow(
+                    topic=int(topic),
+                    terms=frame.model.top_terms(int(topic), TERMS),
+                    counts=dense(cells.interval[own], cells.posts[own]),
+                    active=list(
+                        zip(
+                            (cells.interval[active] - low).tolist(),
+                            significance[active].tolist(),
+                            strict=True,
+                        )
+                    ),
+                )
+            )
+    edges_ms = [frame.scale.start_us(interval) // 1000 for interval in range(low, high + 1)]
+    return GridView(**head, edges_ms=edges_ms, volume=dense(total.interval, total.posts), rows=rows)
+
+
+def burst_spans(grid: Grid, bursts: Bursts) -> list[BurstSpan]:
+    start_us = grid.scale.start_us
+    return [
+        BurstSpan(
+            start_us(start), start_us(end), int(posts), None if topic == grid.volume_row else int(topic)
+        )
+        for topic, start, end, posts in zip(bursts.topic, bursts.start, bursts.end, bursts.posts, strict=True)
+    ]
+
+
+def _grid(request: Request, frame: Frame) -> Grid:
+    detector = PUBLISHED if request.method == "paper" else GUARDED
+    return frame.event.at(frame.scale, detector, pictures=request.pictures)

@@ -1,0 +1,89 @@
+"""Term vectors of posts, and merged vectors of cells and other groups of posts."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from offline.base.kernels import Floats, Ints, kernel
+from offline.model.model import Model
+from stream_app.engine.grid.columns import Columns
+
+
+@dataclass(frozen=True, slots=True)
+class Vectors:
+    """Each post's tf·idf vector at unit length, as sparse rows. Common terms weigh nothing."""
+
+    offsets: Ints
+    owners: Ints
+    terms: Ints
+    values: Floats
+    width: int
+
+    @classmethod
+    def of(cls, posts: Columns, model: Model) -> Self:
+        owners = np.repeat(np.arange(len(posts)), posts.term_count)
+        values = content_idf(model)[posts.terms] * posts.term_counts.astype(np.float64)
+        lengths = np.sqrt(np.bincount(owners, values**2, len(posts)))
+        values /= np.maximum(lengths, 1e-12)[owners]
+        return cls(posts.term_offsets, owners, posts.terms, values, model.term_space)
+
+    def cosines(self, post: int) -> Floats:
+        """Return every post's cosine to this one."""
+        own = slice(self.offsets[post], self.offsets[post + 1])
+        return self._dot(np.bincount(self.terms[own], self.values[own], self.width))
+
+    def cosine_sums(self) -> Floats:
+        """Return each post's sum of cosines to all the others: one product with the sum of the vectors."""
+        to_itself = np.bincount(self.owners, self.values**2, len(self.offsets) - 1)
+        return np.subtract(self._dot(np.bincount(self.terms, self.values, self.width)), to_itself)
+
+    def _dot(self, dense: Floats | Ints) -> Floats:
+        products = self.values * dense[self.terms]
+        return np.bincount(self.owners, products, len(self.offsets) - 1).astype(np.float64)
+
+
+def content_idf(model: Model) -> Floats:
+    return np.where(model.common, np.float32(0), model.idf)
+
+
+def post_weights(posts: Columns, groups: Ints, model: Model) -> Floats:
+    """Weigh each post by the merged term vector of its group: a cell, a topic's cells in a frame, a cluster.
+
+    W(t) = tf(t in the group) · idf(t),   W(m) = Σ W(t) over the terms t of m,
+    where a post's tf is a term's count over its largest count.
+    """
+    order = np.argsort(groups, kind="stable")
+    bounds = np.append(np.unique(groups[order], return_index=True)[1], len(order))
+    return _weigh(posts.term_offsets, posts.terms, posts.term_counts, order, bounds, content_idf(model))
+
+
+@kernel
+def _weigh(offsets: Ints, terms: Ints, counts: Ints, order: Ints, bounds: Ints, idf: Floats) -> Floats:
+    weights = np.zeros(len(order))
+    merged = np.zeros(len(idf))
+    for group in range(len(bounds) - 1):
+        members = order[bounds[group] : bounds[group + 1]]
+        for post in members:
+            largest = 1
+            for at in range(offsets[post], offsets[post + 1]):
+                largest = max(largest, counts[at])
+            for at in range(offsets[post], offsets[post + 1]):
+                merged[terms[at]] += counts[at] / largest * idf[terms[at]]
+        for post in members:
+            for at in range(offsets[post], offsets[post + 1]):
+                weights[post] += merged[terms[at]]
+        for post in members:
+            for at in range(offsets[post], offsets[post + 1]):
+                merged[terms[at]] = 0
+    return weights
+
+
+def best_first(scores: Floats | Ints) -> Ints:
+    """Order posts by falling score; ties keep the order of time and id."""
+    return np.argsort(-scores, kind="stable")
+
+
+def first_of_each(keys: Ints, order: Ints) -> Ints:
+    """Keep, of the posts in `order`, the first with each key."""
+    return order[np.sort(np.unique(keys[order], return_index=True)[1])]

@@ -1,0 +1,108 @@
+import json
+import logging
+
+import pytest
+
+from offline.base.errors import StreamGridError
+from offline.posts.readers import ReadOptions, read
+from offline.posts.readers.inspection import inspect
+from tests.places import SHARED
+
+T = "2024-05-17T20:00:00Z"
+EXPORTS = SHARED / "exports"
+needs_exports = pytest.mark.skipif(not EXPORTS.exists(), reason="the shared exports are absent")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("\n \n", {}, "is empty"),
+        ("time,text\n", {}, "has no posts"),
+        ("[]", {}, "has no posts"),
+        (f"time,words\n{T},x", {}, "--text-column, one of: time, words"),
+        ("when,text\nx,y", {}, "--time-column, one of: when, text"),
+        ("id,text\n1,y", {}, "--time-column"),
+        (f"time,text\n{T},x", {"author_column": "who"}, "no column 'who'"),
+        ([{"time": T, "text": "x"}], {"text_column": "words"}, "no column 'words'"),
+        (
+            f"time,text\n{T},x" + "\nsoon,y" * 11,
+            {},
+            r"largely unreadable.*11 of 12.*line 3: unreadable time: soon",
+        ),
+        (b"\xd0\xcf\x11\xe0" + bytes(50), {}, "save it as xlsx"),
+        (f"time,text\n{T},x", {"encoding": "hex"}, "not an encoding"),
+        (f"time,text\n{T},x", {"tz": "Mars"}, "not a time zone"),
+    ],
+)
+def test_one_sentence_names_the_cause(save, load, content, options, message):
+    with pytest.raises(StreamGridError, match=message):
+        load(save(content), **options)
+
+
+def test_a_missing_file_is_found_before_any_is_read(save):
+    with pytest.raises(StreamGridError, match="does not exist"):
+        next(read([save(f"time,text\n{T},x"), "nowhere.csv"]))
+
+
+def test_named_columns_win(save, load):
+    path = save("Tag;Stunde;Worte;text;Wer\n17.05.2024;20:00;hello;other;ana")
+    posts, _ = load(path, time_column="tag+stunde", text_column="worte", author_column="Wer")
+    assert posts.select("time_us", "text", "author").row(0) == (1_715_976_000_000_000, "hello", "ana")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "a b.jpg|https://e.org/c.png",
+        "a b.jpg, https://e.org/c.png",
+        "a b.jpg https://e.org/c.png https://e.org/v.mp4",
+        '["a b.jpg", "https://e.org/c.png"]',
+        "['a b.jpg', 'https://e.org/c.png']",
+        "[Photo(previewUrl='s.jpg', fullUrl='a b.jpg'), Video(thumbnailUrl='https://e.org/c.png')]",
+    ],
+)
+def test_pictures_in_a_cell(save, load, cell):
+    quoted = cell.replace('"', '""')
+    posts, _ = load(save(f'time,text,media\n{T},x,"{quoted}"\n{T},y,\n{T},z,[]\n'))
+    assert posts["media"].to_list() == [["a b.jpg", "https://e.org/c.png"], [], []]
+
+
+def test_a_folder_gives_its_exports_and_names_what_it_leaves_out(tmp_path, caplog):
+    tweet = {"id_str": "2", "created_at": T, "full_text": "public"}
+    files = {
+        "day1.csv": f"time,text\n{T},first",
+        "data/tweets.js": "window.YTD.tweets.part0 = " + json.dumps([{"tweet": tweet}]),
+        "data/twitter-circle-tweet.js": "window.YTD.twitter_circle_tweet.part0 = "
+        + json.dumps([{"tweet": tweet}]),
+        "settings.json": '{"colour": "red"}',
+        ".hidden.csv": f"time,text\n{T},hidden",
+    }
+    (tmp_path / "data").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    with caplog.at_level(logging.INFO, "streamgrid"):
+        batches = list(read([tmp_path]))
+    assert [(batch.folder, *batch.posts["text"]) for batch in batches] == [
+        (tmp_path / "data", "public"),
+        (tmp_path, "first"),
+    ]
+    assert "settings.json" in caplog.text
+
+
+def test_reading_gives_notice_of_what_it_skips(save, load, caplog):
+    with caplog.at_level(logging.INFO, "streamgrid"):
+        load(save(f"Title\nid,time,text,reposts\n6.2E+17,{T},x,many\n2,soon,y,1"))
+    for notice in ("rejected 1 of 2", "line 4", "above the header", "ids were rounded", "repost counts"):
+        assert notice in caplog.text
+
+
+@needs_exports
+def test_real_exports():
+    for name, expected in json.loads((EXPORTS / "expected.json").read_text()).items():
+        found = inspect([EXPORTS / name])
+        assert expected["posts"][0] <= found.posts <= expected["posts"][1], name
+        assert (found.first, found.last) == (expected["first"], expected["last"]), name
+    assert inspect([EXPORTS / "live-chat-ja-offsets.csv"], ReadOptions(start=T)).posts == 17_933
+    ragged = inspect([EXPORTS / "conference-ragged.csv"])
+    assert 0.2 < ragged.rejected / (ragged.posts + ragged.duplicates + ragged.rejected) < 0.3
