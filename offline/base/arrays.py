@@ -1,8 +1,18 @@
-"""Ragged arrays: rows of different lengths, stored one after another."""
+"""Ragged arrays (rows of different lengths, one after another), and named arrays as bytes."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from offline.base.kernels import Ints
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_ALIGNMENT = 8
+_LAYOUT = msgspec.msgpack.Decoder(list[tuple[str, str, tuple[int, ...], int]])
 
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
@@ -21,3 +31,26 @@ def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def pack_arrays(arrays: Arrays) -> bytes:
+    """Return the size of a MessagePack list of (name, type, shape, offset), that list, and the data.
+
+    >>> unpack_arrays(pack_arrays({"a": np.arange(3), "b": np.eye(1)}))
+    {'a': array([0, 1, 2]), 'b': array([[1.]])}
+    """
+    layout, data, offset = [], [], 0
+    for name, array in arrays.items():
+        layout.append((name, array.dtype.str, array.shape, offset))
+        data += [array.tobytes(), bytes(-array.nbytes % _ALIGNMENT)]
+        offset += array.nbytes + len(data[-1])
+    head = msgspec.msgpack.encode(layout)
+    return b"".join([len(head).to_bytes(_ALIGNMENT, "little"), head, bytes(-len(head) % _ALIGNMENT), *data])
+
+
+def unpack_arrays(packed: bytes) -> dict[str, NDArray[Any]]:
+    """Return read-only views of what `pack_arrays` packed."""
+    size = int.from_bytes(packed[:_ALIGNMENT], "little")
+    start = _ALIGNMENT + size + -size % _ALIGNMENT
+    layout = _LAYOUT.decode(packed[_ALIGNMENT : _ALIGNMENT + size])
+    return {name: np.ndarray(shape, kind, packed, start + offset) for name, kind, shape, offset in layout}

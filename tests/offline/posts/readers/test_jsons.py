@@ -41,7 +41,7 @@ def test_the_documented_post_keeps_every_field(save, load):
     expected = FULL | {"time_us": 1_359_252_605_000_000, "digests": None}
     del expected["time"]
     assert {name: posts[name].to_list()[0] for name in expected} == expected
-    assert not any(posts.drop("id", "time_us", "text").row(1))
+    assert posts.row(1)[:9] == (
         "1169246717864136705",
         1_359_252_606_000_000,
         "",
