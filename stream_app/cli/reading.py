@@ -27,10 +27,11 @@ _OPTIONS = (
         "--start", metavar="TIME", help="When the recording began, if the file's times are offsets."
     ),
     click.option(
-        "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates like 03/04/2024."
+        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read dates like 03/04/2024."
     ),
     click.option("--encoding", default="utf-8", metavar="NAME", help="For a file that is not UTF-8."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet to read."),
+    click.option("--shape", metavar="FILE", help="A TOML file that describes another tool's records."),
     *(
         click.option(f"--{field}-column", metavar="NAME", help=f"The column with {meaning}.")
         for field, meaning in _COLUMNS.items()

@@ -17,6 +17,8 @@ LISTED = "\x1f"
 """Stands before each picture in a cell whose pictures have been told apart."""
 
 _NULL = type(None)
+_LENIENT = ("edited", "account", "language", "sensitive", "private")
+"""Other tools use these names for other things, so an odd value is unknown and no fault."""
 _PICTURE_KEYS = (
     *("thumbnailUrl", "preview_image_url", "media_url_https", "media_url"),
     *("fullUrl", "url", "path", "src"),
@@ -57,6 +59,8 @@ def _row_decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
 def as_cells(values: list[Any], field: str) -> pl.Series:
     if field == "media":
         values = [_listed(value) if value else None for value in values]
+    if field in _LENIENT and not set(map(type, values)) <= {str, _NULL}:
+        values = [str(value) if isinstance(value, str | int | float) else None for value in values]
     if field == "reposts" and set(map(type, values)) <= {int, _NULL}:
         return pl.Series(values, dtype=pl.Int64, strict=False).cast(pl.String)
     kinds = set(map(type, values))
@@ -81,7 +85,7 @@ def as_cells(values: list[Any], field: str) -> pl.Series:
 def _listed(value: Any) -> str:
     if isinstance(value, str):
         return value
-    pictures = [_address(item) for item in (value if isinstance(value, list | tuple) else [value])]
+    pictures = [_address(item) or "" for item in (value if isinstance(value, list | tuple) else [value])]
     if not all(isinstance(picture, str) for picture in pictures):
         return WRONG_TYPE
     return "".join(LISTED + picture for picture in pictures if picture)

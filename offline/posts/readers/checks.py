@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from html.entities import html5
 from typing import Any
 
@@ -14,27 +15,42 @@ from offline.posts.readers.cells import LISTED, WRONG_TYPE, flat_cells, json_cel
 from offline.posts.readers.clock import Clock, parse_times
 from offline.posts.readers.ids import tidy_ids
 from offline.posts.readers.names import FIELDS
+from offline.posts.readers.table import NOT_PUBLIC
 
 BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "null", "NULL", "<NA>", "NaT", "\\N")
 """How R, pandas, spreadsheets and databases write a missing value. As a text, each is a word."""
 
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _UTC = Clock()
-_DOCUMENTED = dict(zip(FIELDS, FIELDS, strict=True))
+_DOCUMENTED = {field: field for field in FIELDS} | {"lang": "language", "edited_us": "edited"}
+_DOCUMENTED |= {"visibility": "private"}
+_NO_LANGUAGE = ["und", "un", "zxx", "art", "qam", "qct", "qht", "qme", "qst"]
+_YES = r"(?i)^(?:true|t|yes|1|1\.0)$"
+_CLOSED = r"(?im)^(?:true|yes|1|1\.0|private|direct|protected|followers|friends|limited|self)(?:[_ -]?only)?$"
 
 
 def documented_posts(records: Sequence[Any]) -> pl.DataFrame:
     """Check decoded JSON values as the documented post. The result is that of `to_posts`."""
     objects = [record if type(record) is dict else {} for record in records]
-    posts = to_posts(json_cells(objects, _DOCUMENTED))
+    used = {"time", "text"}.union(*objects)
+    posts = _documented(
+        json_cells(objects, {key: field for key, field in _DOCUMENTED.items() if key in used})
+    )
     is_object = pl.Series([type(record) is dict for record in records], dtype=pl.Boolean)
     return posts.with_columns(fault=pl.when(is_object).then("fault").otherwise(pl.lit("not a JSON object")))
 
 
 def documented_lines(data: bytes) -> pl.DataFrame | None:
     """Give `documented_posts` of JSON Lines the short way, if each line is a flat object of known fields."""
-    cells = flat_cells(data, FIELDS, _DOCUMENTED)
-    return None if cells is None else to_posts(cells)
+    cells = flat_cells(data, list(_DOCUMENTED), _DOCUMENTED)
+    return None if cells is None else _documented(cells)
+
+
+def _documented(cells: pl.DataFrame) -> pl.DataFrame:
+    keys = {
+        field: [key for key in cells.columns if _DOCUMENTED[key] == field] for field in _DOCUMENTED.values()
+    }
+    return to_posts(cells.select(pl.coalesce(names).alias(field) for field, names in keys.items() if names))
 
 
 def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
@@ -50,12 +66,21 @@ def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
     given = {name: without_blanks(cells[name]) for name in present if name != "text"}
     time = given.pop("time", cells["time"])
     readers = {"id": tidy_ids, "repost_of": tidy_ids, "reposts": _counts, "media": _pictures}
+    readers |= {"version_of": tidy_ids, "account": tidy_ids, "language": _languages}
+    readers |= {"sensitive": lambda cells: cells.str.contains(_YES)}
     columns = {name: readers[name](values) if name in readers else values for name, values in given.items()}
     columns |= {"time_us": parse_times(time, clock), "text": _plain(cells["text"])}
+    if "edited" in columns:
+        columns["edited_us"] = parse_times(columns["edited"], replace(clock, start_us=None))
+    if "version_of" in columns and "id" in columns:
+        columns["version_of"] = columns["version_of"].set(
+            columns["version_of"].eq_missing(columns["id"]), None
+        )
 
     too_large = pl.lit(f"post is larger than {MAX_POST_BYTES:,} bytes")
     impossible = ~columns["time_us"].is_between(EARLIEST_US, LATEST_US, closed="left")
     faults = [
+        *([(given["private"].str.contains(_CLOSED), pl.lit(NOT_PUBLIC))] if "private" in given else []),
         (size > MAX_POST_BYTES, too_large),
         *((cells[name] == WRONG_TYPE, pl.lit(f"{name} has the wrong type")) for name in present),
         (cells["text"].is_null(), pl.lit("no text")),
@@ -131,7 +156,13 @@ def _counts(cells: pl.Series) -> pl.Series:
     return counts.set((counts < 0).fill_null(False), None)
 
 
+def _languages(cells: pl.Series) -> pl.Series:
+    """Keep the language of a tag such as pt-BR. X has codes for no language, and two outdated ones."""
+    codes = cells.str.to_lowercase().str.extract(r"^([a-z]{2,3})(?:[-_]|$)")
+    return codes.replace({"in": "id", "iw": "he"}).replace(_NO_LANGUAGE, None)
+
+
 def _pictures(cells: pl.Series) -> pl.Series:
     cells = cells.str.replace(r"(?i)^[\w:/.-]+\.(?:jpe?g|png|gif|webp)$", LISTED + "$0")
     cells = _mend(cells, ~cells.str.starts_with(LISTED), list_pictures)
-    return cells.str.split(LISTED).list.slice(1)
+    return cells.str.replace_all("&amp;", "&", literal=True).str.split(LISTED).list.slice(1)

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from offline.base.times import DAY_US, EARLIEST_US, HOUR_US, LATEST_US, MINUTE_US, SECOND_US
+from offline.posts.readers.locales import in_english
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +39,9 @@ _ZONE_HOURS = {
     **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3},
     **{"msk": 3, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
     **{"edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
+    **{"akdt": -8, "akst": -9, "hst": -10, "adt": -3, "brt": -3, "brst": -2, "art": -3, "cot": -5, "pet": -5},
+    **{"wat": 1, "cat": 2, "sast": 2, "eat": 3, "trt": 3, "idt": 3, "pkt": 5, "ict": 7, "wib": 7, "wita": 8},
+    **{"wit": 9, "myt": 8, "pht": 8, "awst": 8, "mez": 1, "mesz": 2},
 }
 """CST, IST and BST each name several zones, so they are read only where the clock's own zone uses them."""
 
@@ -47,7 +51,7 @@ _TIME_OF_DAY = (
     r" ?(?:(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?\b)?"
 )
 _FILLER = r"\([^)]*\)|\[[^\]]*\]|\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of)\b"
-_NUMERIC_DATE = r"(?:^|\s)([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?(?:[0-9]{4}|[0-9]{2})(?:$|[\s,T])"
+_NUMERIC_DATE = r"(?:^|\s)([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})(?:$|[\s,T])"
 BARE_CLOCK = r"(?i)^-?\d{1,3}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]\.?m\.?)?\s?(?:[a-z]{1,4})?(?:[+-][\d:]+)?$"
 
 _SPREADSHEET_DAYS = (32_874, 109_575)
@@ -72,6 +76,10 @@ def parse_times(values: pl.Series, clock: Clock) -> pl.Series:
         parsed = _numbers(tidy.str.replace(r"^(\d+),(\d+)$", "$1.$2"), clock).fill_null(_spelled(tidy, clock))
         if clock.start_us is not None:
             parsed = parsed.fill_null(_offsets(tidy) + clock.start_us)
+        foreign = (parsed.is_null() & tidy.str.contains(r"\p{L}") & tidy.str.contains(r"\d\D+\d")).arg_true()
+        if len(foreign):
+            english = pl.Series(map(in_english, tidy.gather(foreign)), dtype=pl.String)
+            parsed = parsed.scatter(foreign, _spelled(english, clock))
         times = times.fill_null(values.replace_strict(rest, parsed, default=None, return_dtype=pl.Int64))
     return times
 
@@ -91,7 +99,9 @@ def date_orders(values: pl.Series) -> dict[DateOrder | None, str]:
     if dated.is_empty():
         return {}
     parts = dated.str.extract_groups(_NUMERIC_DATE).struct.unnest().cast(pl.Int64)
-    one, two = parts.get_columns()
+    one, two, three = parts.get_columns()
+    if one.n_unique() == 1 and three.n_unique() > 2 and (three <= 31).all() and (one > 12).all():
+        return {"ymd": dated[0]}  # Nobody posts on one day of the month only, year after year.
     kinds: dict[DateOrder | None, pl.Series] = {
         "dmy": one.is_between(13, 31) & (two <= 12),
         "mdy": two.is_between(13, 31) & (one <= 12),
@@ -166,15 +176,16 @@ def _spelled(values: pl.Series, clock: Clock) -> pl.Series:
         values.str.replace(r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
         .str.replace(r"^(\d{4})(\d\d)(\d\d)[t ]?(\d\d)(\d\d)$", "$1-$2-$3 $4:$5")
         .str.replace(r"^(\d{4})(\d\d)(\d\d)\b", "$1-$2-$3")
-        .str.replace(r" (\d\d?)\.(\d\d)\.(\d\d)$", " $1:$2:$3")
-        .str.replace_all(r"[,·日]| - ", " ")
+        .str.replace(r"(\d{2}\.?,? +)(\d\d?)\.(\d\d)\.(\d\d)( ?[a-z]*)$", "$1$2:$3:$4$5")
+        .str.replace(r"(\d{2}\.?,? +)(\d\d?)\.(\d\d)( ?[a-z]*)$", "$1$2:$3$4")
+        .str.replace_all(r"[,·@]| - ", " ")
     )
     dates = (
         values.str.replace(_TIME_OF_DAY, " ")
         .str.replace_all(_FILLER, " ")
         .str.replace_all(r"(\d)(?:st|nd|rd|th)\b", "$1")
         .str.replace(r"\bsept\b", "sep")
-        .str.replace_all(r"[ ./年月-]+", " ")
+        .str.replace_all(r"[ ./-]+", " ")
         .str.strip_chars()
     )
     parts = values.str.extract_groups(_TIME_OF_DAY).struct.unnest()
@@ -187,6 +198,8 @@ def _spelled(values: pl.Series, clock: Clock) -> pl.Series:
     fraction = (
         pl.col("fraction").str.pad_end(6, "0").str.slice(0, 6).cast(pl.Int64, strict=False).fill_null(0)
     )
+    names = _zone_names(clock.zone)
+    nameless = any(name[0] in "+-" for name in names)  # The zone has no letters of its own, so any are its.
     local, ahead, zoned = parts.select(
         local=pl.when(hour < 24, minute < 60, second <= 60).then(
             pl.lit(_dates(dates, clock.date_order))
@@ -196,10 +209,11 @@ def _spelled(values: pl.Series, clock: Clock) -> pl.Series:
             + fraction
         ),
         ahead=pl.when(sign.is_null())
-        .then(zone.replace_strict(_zone_names(clock.zone), default=None, return_dtype=pl.Int64))
+        .then(zone.replace_strict(names, default=None, return_dtype=pl.Int64))
         .when(hours < 24, minutes < 60)
         .then((hours * HOUR_US + minutes * MINUTE_US) * pl.when(sign == "-").then(-1).otherwise(1)),
-        zoned=zone.is_not_null() | sign.is_not_null(),
+        zoned=(zone.is_in(list(names)) if nameless else zone.is_not_null()).fill_null(False)
+        | sign.is_not_null(),
     ).get_columns()
     return (local - ahead).zip_with(zoned, _from_local(local, clock.zone))
 
@@ -216,7 +230,7 @@ def _dates(dates: pl.Series, order: DateOrder | None) -> pl.Series:
     parsed = (
         pl.when(date.str.contains(r"^\d{4} ")).then(read("%Y %m %d", "%Y %B %d"))
         .when(date.str.contains("[a-z]")).then(read("%d %B %y", "%B %d %y", "%d %B %Y", "%B %d %Y"))
-        .otherwise({"dmy": dmy, "mdy": mdy, None: either}[order])
+        .otherwise({"dmy": dmy, "mdy": mdy, "ymd": read("%y %m %d"), None: either}[order])
     )  # fmt: skip
     return dates.to_frame().select(parsed.cast(pl.Int64) * DAY_US).to_series()
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from offline.posts.options import ReadOptions
-from offline.posts.post import SCHEMA
+from offline.posts.post import SCHEMA, Removal
 from offline.posts.readers.checks import to_posts, without_blanks
 from offline.posts.readers.clock import (
     DateOrder,
@@ -15,9 +15,11 @@ from offline.posts.readers.clock import (
     tweet_times,
 )
 from offline.posts.readers.ids import IdMaker
-from offline.posts.readers.names import bare, candidates, useful
+from offline.posts.readers.names import candidates, useful
 from offline.posts.readers.plan import Plan, make_plan, written_time
 from offline.posts.readers.table import Skip, Table, Unreadable
+
+_GONE = r"^\[(?:deleted|removed|deleted by user| Removed by [^\]]*)\](?:$|\n)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Part:
     """Where each field was taken from."""
     notes: dict[str, int]
     """How many posts were kept with some doubt, by the doubt."""
+    removals: list[Removal]
 
 
 def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
@@ -44,7 +47,9 @@ def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
         if plan is None and table.names and len(table.lines):
             plan = make_plan(table, options)
         if plan is None or table.lines.is_empty():
-            yield Part(table.format, SCHEMA.to_frame(), _strays(table), table.non_posts, {}, {})
+            yield Part(
+                table.format, SCHEMA.to_frame(), _strays(table), table.non_posts, {}, {}, table.removals
+            )
             continue
         cells, fields = _select(table, plan, options)
         waiting.append((table, cells, fields))
@@ -55,14 +60,14 @@ def convert(tables: Iterable[Table], options: ReadOptions) -> Iterator[Part]:
                 f"has dates with the day first ({orders['dmy']}) and with the month first ({orders['mdy']}); "
                 "mend them, or choose with --date-order dmy or --date-order mdy."
             )
-        order = options.date_order or next(filter(None, orders), None)
+        order = options.date_order or ("ymd" if "ymd" in orders else next(filter(None, orders), None))
         if order or not orders:
             yield from (_finish(*held, plan, order, ids) for held in waiting)
             waiting.clear()
     if waiting:
         raise Unreadable(
             f"has dates such as {orders[None][:40]!r}, where the day or the month may come first; "
-            "say which with --date-order dmy or --date-order mdy."
+            "say which with --date-order dmy, mdy or ymd."
         )
 
 
@@ -82,10 +87,17 @@ def _select(table: Table, plan: Plan, options: ReadOptions) -> tuple[pl.DataFram
         if field != "time" and names:
             cells[field], used = _first_filled(source, names, field)
             fields[field] = table.origins.get(field) or ", else ".join(used)
-    if [bare(name) for name in found["text"]] == ["selftext", "title"]:  # A table of Reddit's submissions
-        body, title = (source[name].replace(["", "[removed]", "[deleted]"], None) for name in found["text"])
-        cells["text"] = pl.select(pl.concat_str(title, body, separator="\n\n", ignore_nulls=True)).to_series()
-        fields["text"] = " + ".join(found["text"][::-1])
+    if plan.title and plan.title in source:
+        body = source.get_column(found["text"][0], default=nothing)
+        cells["text"] = _titled(
+            source[plan.title], body if body.name != plan.title else nothing, cells["text"]
+        )
+        fields["text"] = f"{plan.title} + {body.name}"
+    gone = cells["text"].str.contains(_GONE) if plan.reddit else nothing.is_not_null()
+    if gone.any():  # Nothing of a deleted post is kept.
+        cells |= {
+            field: cells[field].set(gone, "") for field in ("text", "author", "media") if field in cells
+        }
     if not table.needs_text:
         cells["text"] = cells["text"].fill_null("")
         if "author" in cells:  # pandas writes snscrape's whole user into the cell.
@@ -102,10 +114,20 @@ def _select(table: Table, plan: Plan, options: ReadOptions) -> tuple[pl.DataFram
     return pl.DataFrame(cells), fields
 
 
+def _titled(title: pl.Series, body: pl.Series, otherwise: pl.Series) -> pl.Series:
+    """Put a submission's title before its body, unless it is deleted or the body repeats it."""
+    title, body = without_blanks(title).replace("Comment", None), without_blanks(body)
+    alone = body.str.contains(_GONE) | pl.select(pl.lit(body).str.starts_with(pl.lit(title))).to_series()
+    both = pl.select(pl.concat_str(title, body, separator="\n\n", ignore_nulls=True)).to_series()
+    return body.zip_with(alone.fill_null(False), both).zip_with(otherwise.is_not_null(), otherwise)
+
+
 def _first_filled(source: pl.DataFrame, names: list[str], field: str) -> tuple[pl.Series, list[str]]:
     def filled(name: str) -> pl.Series:
         return source[name].replace("", None) if field == "text" else without_blanks(source[name])
 
+    if field == "private":  # Any of these columns may close a post.
+        return source.select(pl.concat_str(names, separator="\n", ignore_nulls=True)).to_series(), names
     if len(names) == 1:
         return source[names[0]], names
     cells, used = filled(names[0]), names[:1]
@@ -159,8 +181,10 @@ def _finish(
     }
     taken = {field: name for field, name in fields.items() if field in ("time", "text") or _has(posts, field)}
     noted = {note: count for note, count in notes.items() if count}
-    return Part(table.format, ids.fill(posts.drop("fault")), sorted(rejected), non_posts, taken, noted)
+    posts = ids.fill(posts.drop("fault"))
+    return Part(table.format, posts, sorted(rejected), non_posts, taken, noted, table.removals)
 
 
 def _has(posts: pl.DataFrame, field: str) -> bool:
-    return bool(posts[field].list.len().sum() if field == "media" else posts[field].count())
+    column = posts.get_column("edited_us" if field == "edited" else field, default=pl.Series())
+    return bool(column.list.len().sum() if field == "media" else column.count())

@@ -43,7 +43,7 @@ def read_delimited(pieces: Iterable[str], options: ReadOptions) -> Iterator[Tabl
     head = b""
     for block in blocks:
         head += block
-        if count(head, b"\n") > HEADER_ROWS or len(head) > MAX_LINE_BYTES:
+        if count(head, b"\n") > HEADER_ROWS or len(head) > MAX_LINE_BYTES or _has_begun(head, options):
             break
     *top, _ = head.split(b"\n", HEADER_ROWS)
     layout, header_at = _find_layout([line[:100_000].decode(errors="ignore") for line in top], options)
@@ -60,10 +60,16 @@ def read_delimited(pieces: Iterable[str], options: ReadOptions) -> Iterator[Tabl
         line, rest, titles = line + count(data[:used], b"\n"), data[used:], []
 
 
+def _has_begun(head: bytes, options: ReadOptions) -> bool:
+    """Tell whether a header and a row have come, so that a slow pipe need not bring more."""
+    lines = [line[:100_000].decode(errors="ignore") for line in head.split(b"\n")[:-2]]
+    return any(find_header([re.split("[,\t;|]", line)[:MAX_COLUMNS]], options) == 0 for line in lines)
+
+
 def _find_layout(lines: list[str], options: ReadOptions) -> tuple[_Layout, int]:
     """Choose the separator under which a row names the fields; failing that, the first of the widest rows."""
     if any("\0" in line for line in lines[:1]):
-        raise NoPosts("is not a table in this encoding; if it is text, try --encoding utf-16.")
+        raise NoPosts("is not text; give a CSV, JSON, Parquet or xlsx file.")
     tries = []
     for separator in _FORMATS:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
@@ -179,6 +185,12 @@ def _split_row(lines: list[str], at: int, layout: _Layout) -> tuple[list[str] | 
     balanced = lines[at].count('"') % 2 == 0 or (separator == "\t" and at + farthest <= len(lines))
     if len(literal) == width and (balanced or (separator == "\t" and _is_whole(lines, at + 1, width))):
         return literal, 1, farthest
+    # Some tools put quotes around a text and leave those in it as they are.
+    cells = re.findall(
+        rf'(?:"(.*?)"|([^"{separator}]*))[{separator}]|(.)', lines[at][:100_000][:-1] + separator
+    )
+    if len(cells) == width and separator != "\t" and not any(stray for *_, stray in cells):
+        return [quoted or plain for quoted, plain, _ in cells], 1, farthest
     return None, 1, farthest
 
 

@@ -44,7 +44,8 @@ class IdMaker:
     So a post gets the same id in every file and run. Memory grows by 8 bytes for each id made.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, numbered: bool = True) -> None:
+        self._numbered = numbered
         self._runs: list[NDArray[np.uint64]] = []
         """The hashes so far, in sorted runs of falling length."""
 
@@ -54,7 +55,8 @@ class IdMaker:
             return posts
         contents = posts.filter(pl.col("id").is_null()).select(_CONTENT.cast(pl.Binary)).to_series().to_list()
         hashes = np.fromiter(map(xxh3_64_intdigest, contents), np.uint64, len(contents))
-        made = pl.select(pl.format("p{}-{}", pl.Series(hashes), pl.Series(self._number(hashes)))).to_series()
+        number = pl.Series(self._number(hashes)) if self._numbered else pl.lit(1)
+        made = pl.select(pl.format("p{}-{}", pl.Series(hashes), number)).to_series()
         return posts.with_columns(posts["id"].clone().scatter(at, made))
 
     def _number(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:

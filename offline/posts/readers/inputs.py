@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Protocol, cast
 
@@ -21,9 +21,10 @@ from offline.base.progress import Progress
 from offline.posts.options import ReadOptions
 from offline.posts.readers import frames
 from offline.posts.readers.delimited import read_delimited
-from offline.posts.readers.jsons import read_json
+from offline.posts.readers.jsons import read_json, read_log
 from offline.posts.readers.lines import ASSIGNMENT
-from offline.posts.readers.streams import text_pieces, unpacked
+from offline.posts.readers.shapes import Unpacker
+from offline.posts.readers.streams import PAUSE, text_pieces, unpacked
 from offline.posts.readers.table import NoPosts, Table
 
 
@@ -35,15 +36,22 @@ class PandasFrame(Protocol):
 Input = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 """A file, a folder, "-" for standard input, or a data frame."""
 
-_HEAD_PIECES = 10
+_HEAD_SIZE = 1_000_000
 _PACKED = r"(?:\.(?:gz|zst|zstd))?$"
 _JSON_NAME = r"(?i)\.(?:json|jsonl|ndjson|js)" + _PACKED
 _EXPORT_NAME = r"(?i)\.(?:csv|tsv|tab|json|jsonl|ndjson|js|parquet|xlsx)" + _PACKED + r"|\.zst$"
 _JSON_START = rf"""\s*(?:{ASSIGNMENT})?(?:\[\s*[\[{{\]]|\{{\s*["}}])"""
+_LOG_START = re.compile(r"(?:[:#].*\n|\s)*+")
+"""Only comments may stand before the first record of a text log."""
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "is an old or locked Excel file; save it as xlsx or CSV.",
     b"BZh91AY": "is packed with bzip2; unpack it, or pipe it in through bzcat.",
     b"\xfd7zXZ": "is packed with xz; unpack it, or pipe it in through xzcat.",
+    **dict.fromkeys((b"X\n\0\0", b"RDX2\n", b"RDX3\n"), "is a file of R's; save it with write.csv."),
+    **dict.fromkeys(
+        (b"SQLite f", b"ARROW1", b"\x80\x04\x95", b"\x80\x05\x95", b"<stata_d", b"$FL2"),
+        "is a database or a program's own file; export its posts as CSV or Parquet.",
+    ),
     **dict.fromkeys(
         (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff"), "is a document or picture; give a file of posts."
     ),
@@ -153,10 +161,20 @@ def _read_stream(
         if magic.startswith(start):
             raise NoPosts(advice)
     pieces = text_pieces(stream, options.encoding)
-    head = "".join(islice(pieces, _HEAD_PIECES))
+    head = ""
+    for piece in pieces:
+        head += piece
+        if len(head) >= _HEAD_SIZE or (piece == PAUSE and "\n" in head.lstrip()):
+            break
+    pieces, unpacker = chain([PAUSE] * (len(head) < _HEAD_SIZE), pieces), Unpacker(options)
     if not head.strip():
         raise NoPosts("is empty; give a file that holds posts.")
+    top = re.sub(r"\r\n?", "\n", head[:100_000])
+    for shape in unpacker.shapes:
+        if shape.line and (first := shape.line.search(top)) and _LOG_START.fullmatch(top, 0, first.start()):
+            yield from read_log(chain([head], pieces), shape, shape.line, unpacker)
+            return
     if re.match(_JSON_START, head) or re.search(_JSON_NAME, name):
-        yield from read_json(head, pieces, options)
+        yield from read_json(head, pieces, unpacker)
     else:
         yield from read_delimited(chain([head], pieces), options)

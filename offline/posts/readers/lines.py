@@ -72,7 +72,8 @@ def is_json_lines(head: str) -> bool:
     """Tell JSON Lines, even with a broken first line, from a document that is spread over lines."""
     lines = [line.rstrip() for line in re.split(r"[\r\n]+", head.lstrip(), maxsplit=20)[:20] if line.strip()]
     if len(lines) < 2:  # The head may end inside the first of some long lines.
-        return head.lstrip().startswith("{") and len(head) > 100_000 and "}{" not in head
+        whole_line = head.endswith("\n") and bool(decode_lines(head.encode(errors="replace")).values)
+        return head.lstrip().startswith("{") and (whole_line or (len(head) > 100_000 and "}{" not in head))
     if lines[0].endswith(("[", "{")) or (re.match(rf"(?:{ASSIGNMENT})?\[", lines[0]) and lines[0][-1] != "]"):
         return False
     whole = [line.lstrip().startswith("{") and line.endswith(("}", "},")) for line in lines]
@@ -125,6 +126,6 @@ def _extend(text: str, pieces: Iterator[str]) -> tuple[str, bool]:
     held, size = [text], len(text)
     for piece in pieces:
         held.append(piece)
-        if (size := size + len(piece)) > enough:
+        if (size := size + len(piece)) > enough or piece == streams.PAUSE:
             return "".join(held), True
     return "".join(held), False

@@ -3,6 +3,11 @@
 import codecs
 import gzip
 import io
+import json
+import os
+import select
+import stat
+import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +23,9 @@ PIECE_BYTES = 100_000
 """Decoded at a time: small enough to stay in the processor's cache."""
 BLOCK_BYTES = 5_000_000
 """Parsed at a time, which makes a batch."""
+PIPE_WAIT_SECONDS = 0.25
+PAUSE = ""
+"""Among the pieces of a text: hand on what has come, since the rest may be long in coming."""
 
 
 @contextmanager
@@ -38,27 +46,45 @@ def unpacked(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
 
 
 def text_pieces(stream: io.BufferedReader, encoding: str) -> Iterator[str]:
-    """Yield the text without its byte-order mark."""
+    """Yield the text without its byte-order mark, and PAUSE whenever a pipe has kept some of it waiting."""
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError):
         raise StreamGridError(
             f"{encoding[:60]!r} is not an encoding; use a name such as utf-8, utf-16 or cp1252."
         ) from None
+    if encoding == "utf-8":
+        encoding = json.detect_encoding(stream.peek(4)[:4]).removesuffix("-sig")
     decoder = codecs.getincrementaldecoder(encoding)()
-    first = True
-    while data := stream.read(PIECE_BYTES):
+    first, due, piped = True, None, _is_pipe(stream)
+    while data := stream.read1(PIECE_BYTES):
         try:
             text = decoder.decode(data)
         except UnicodeError:
             raise Unreadable(
-                f"is not {encoding.upper()} text; name its encoding, "
-                "as in --encoding cp1252 or --encoding utf-16."
+                f"is not {encoding.upper()} text; name its encoding, as in --encoding cp1252."
             ) from None
-        yield text.lstrip("\ufeff") if first else text
-        first = False
+        if text := text.lstrip("\ufeff") if first else text:
+            first = False
+            yield text
+        due = due or time.monotonic() + PIPE_WAIT_SECONDS
+        if piped and not _comes_by(stream, due):
+            yield PAUSE
+            due = None
     if decoder.getstate()[0]:
         yield "\ufffd"  # A capture that was stopped inside a character spoils its last line only.
+
+
+def _is_pipe(stream: io.BufferedReader) -> bool:
+    try:
+        return not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
+
+
+def _comes_by(pipe: io.BufferedReader, due: float) -> bool:
+    wait = due - time.monotonic()
+    return wait > 0 and os.name == "posix" and bool(select.select([pipe], [], [], wait)[0])
 
 
 def count(data: bytes, byte: bytes) -> int:
@@ -70,7 +96,13 @@ def line_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Regroup text into blocks of whole lines in UTF-8, with every kind of line end as a line feed."""
     held: list[bytes] = []
     line, size, unended, after_return = 1, 0, 0, False
-    for piece in filter(None, pieces):
+    for piece in pieces:
+        if piece == PAUSE:
+            if size > unended:
+                data = b"".join(held)
+                yield data[: len(data) - unended]
+                held, size = [data[len(data) - unended :]], unended
+            continue
         data = piece.encode(errors="replace").removeprefix(b"\n" * after_return)
         after_return = piece.endswith("\r")
         if b"\r" in data:

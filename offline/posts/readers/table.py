@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from offline.base.errors import StreamGridError
+from offline.posts.post import Removal
 
 MAX_LINE_BYTES = 64_000_000
 """The longest line, table row or single JSON value. A page of an API may hold thousands of posts."""
 MAX_DEPTH = 200
 """The deepest nesting of JSON. A Reddit thread takes five levels for each level of replies."""
 BATCH_ROWS = 32_000
+
+NOT_PUBLIC = "not public"
+"""The reason for leaving out a post that its platform shows only to some."""
+REMOVAL_KINDS = ("deletion", "account takedown")
 
 Skip = tuple[int, str]
 """A line and why it gave no post. A reason may end in a colon and the value at fault."""
@@ -32,7 +37,8 @@ class Table:
     needs_text: bool = False
     """JSON tells a missing text from an empty one; a table's empty cell is a post without words."""
     origins: dict[str, str] = field(default_factory=dict)
-    """For a platform's records, where its mapping finds each field."""
+    """For records of a known shape, where it finds each field."""
+    removals: list[Removal] = field(default_factory=list)
 
 
 class Unreadable(StreamGridError):

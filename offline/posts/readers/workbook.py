@@ -1,5 +1,6 @@
 """Excel's xlsx."""
 
+import logging
 import re
 import zipfile
 import zlib
@@ -18,6 +19,8 @@ from offline.posts.readers.table import BATCH_ROWS, NoPosts, Table, Unreadable, 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 """Unpacked. A sheet cannot be read in parts."""
 MAX_SHEET_CELLS = 100_000_000
+
+logging.getLogger("fastexcel").setLevel(logging.ERROR)  # It warns of every empty column.
 
 
 def read_workbook(file: IO[bytes], options: ReadOptions) -> Iterator[Table]:

@@ -118,8 +118,13 @@ def test_a_writer_that_never_quotes_gives_no_half_posts(save, load):
     assert [line for line, _ in rejected] == list(range(22, 36))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_needs_its_option(save, load, encoding):
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_byte_order_mark_names_the_encoding(save, load, encoding):
+    assert load(save(CLEAN.encode(encoding)))[0].equals(load(save(CLEAN))[0])
+
+
+def test_another_encoding_needs_its_option(save, load):
+    encoding = "cp1252"
     path = save(CLEAN.encode(encoding))
     with pytest.raises(StreamGridError, match="--encoding"):
         load(path)

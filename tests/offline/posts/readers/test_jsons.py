@@ -31,7 +31,7 @@ SAVED = {
     "Windows": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "trailing commas": LINES.replace("}\n", ",},\n"),
     "NaN": LINES.replace('""}', '"", "author": NaN}'),
-    "nested": LINES.replace('"author": "ana"', '"user": {"username": "ana", "id": 4}'),
+    "nested": LINES.replace('"author": "ana"', '"user": {"username": "ana", "age": 4}'),
     "pandas": json.dumps({key: {str(at): post.get(key) for at, post in enumerate(POSTS)} for key in FULL}),
 }
 

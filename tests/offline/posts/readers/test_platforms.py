@@ -213,7 +213,6 @@ def test_what_is_no_post_is_counted_apart(save):
         ({"meta": {"result_count": 0}}, "page without posts"),
         ({"data": {"__typename": "TweetTombstone"}}, "deletion"),
         ({"event": "delete", "payload": "1"}, "deletion"),
-        (CREATE | {"object": NOTE | {"to": ["https://example.org/users/bob"]}}, "private message"),
         ({"did": "d", "commit": {"operation": "delete", "collection": "app.bsky.feed.post"}}, "deletion"),
         ({"did": "d", "commit": COMMIT | {"collection": "app.bsky.feed.like"}}, "like"),
         ({"did": "d", "kind": "identity", "identity": {}}, "account activity"),
