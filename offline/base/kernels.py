@@ -5,9 +5,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
+
+from offline.base.kernel_cache import KernelCache
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -16,20 +16,17 @@ Mask = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _QuickCache(FunctionCache):
-    """Loads machine code without first importing numba's whole compiler, a third of a command's time.
-
-    This reaches into numba, which is why numba is pinned to one minor release.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while it runs."""
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = _QuickCache(function)
+    compiled._cache = KernelCache(compiled)
     return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel. It can neither allocate nor return an array.
+
+    It is inlined and counts no references (numba's private `_nrt`), so the call costs nothing.
+    """
+    options: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **options)(function))

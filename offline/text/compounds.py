@@ -3,7 +3,7 @@
 import numpy as np
 
 from offline.base.kernels import Ints, Mask
-from offline.text.scanner import Keys, spelling_key
+from offline.text.scanner import Keys, spelling_keys
 from offline.text.terms import FIRST_IDEOGRAPH, LAST_IDEOGRAPH
 from offline.text.words import Words
 
@@ -24,8 +24,7 @@ def find_compounds(words: Words, numbers: Ints, stopped: Mask) -> tuple[Keys, li
     apart = np.bincount(numbers)[pairs]
     bound = (together >= 3) & (5 * together >= apart.min(axis=1))
     bound &= together * len(numbers) >= 10 * apart.prod(axis=1)
-    places = words.letter_ends[starts[first[bound]]].tolist()
-    return (
-        np.array([spelling_key(words.letters, place, place + 2) for place in places], np.uint64),
-        ["".join(map(chr, words.letters[place : place + 2])) for place in places],
-    )
+    places = words.letter_ends[starts[first[bound]]]
+    keys = np.empty(len(places), np.uint64)
+    spelling_keys(words.letters, places, 2, keys)
+    return keys, ["".join(map(chr, words.letters[place : place + 2])) for place in places]

@@ -2,14 +2,19 @@
 
 import unicodedata
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.kernels import Ints, Mask, kernel
+from offline.base.kernels import Ints, kernel, step
+
+if TYPE_CHECKING:
+    from offline.text.words import Words
 
 Keys = NDArray[np.uint64]
 Chars = NDArray[np.uint32]
+Kinds = NDArray[np.uint8]
 
 STRETCHED = np.uint64(1)
 """This bit of a key marks a word like "gooooal", which is spelt with every run of letters squeezed."""
@@ -25,7 +30,7 @@ _TABLE = 0x20001
 
 
 @cache
-def alphabet() -> NDArray[np.uint8]:
+def alphabet() -> Kinds:
     """The kind of each character. Those past the table are of the kind of its last, a letter."""
     by_category = {"Nd": _DIGIT, "Cf": _IGNORED, "Me": _IGNORED, "Cc": _SPACE, "Co": _OTHER}
     by_category |= dict.fromkeys(("Zs", "Zl", "Zp"), _SPACE)
@@ -53,13 +58,13 @@ def alphabet() -> NDArray[np.uint8]:
     return kinds
 
 
-@kernel
+@step
 def _mix(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> _HALF)) * _MIX
     return value ^ (value >> _HALF)
 
 
-@kernel
+@step
 def spelling_key(chars: Chars, start: int, end: int) -> np.uint64:
     """FNV-1a over code points, mixed so that all bits are usable."""
     value = _FNV_START
@@ -69,7 +74,13 @@ def spelling_key(chars: Chars, start: int, end: int) -> np.uint64:
 
 
 @kernel
-def _link_end(chars: Chars, kinds: NDArray[np.uint8], start: int, end: int) -> int:
+def spelling_keys(chars: Chars, starts: Ints, length: int, keys: Keys) -> None:
+    for i in range(len(keys)):
+        keys[i] = spelling_key(chars, starts[i], starts[i] + length)
+
+
+@step
+def _link_end(chars: Chars, kinds: Kinds, start: int, end: int) -> int:
     """Where the link ends that begins with the word `start:end`, or `start` if none does."""
     i = end
     if chars[i] == _COLON:
@@ -90,133 +101,156 @@ def _link_end(chars: Chars, kinds: NDArray[np.uint8], start: int, end: int) -> i
     return i
 
 
-@kernel
-def scan(
-    chars: Chars,
-    ends: Ints,
-    kinds: NDArray[np.uint8],
-    indptr: Ints,
-    keys: Keys,
-    tagged: Mask,
-    prefixes: Keys,
-    letters: Chars,
-    letter_ends: Ints,
-    copy_keys: Keys,
-    cut: Mask,
-) -> None:
-    """Fill `Words`. `kinds` runs beside `chars`. Each text ends with a line break; three more follow."""
-    count = i = letter_ends[0] = 0
-    for text in range(len(ends)):
-        begin = body = i
-        first, word_end, ellipsis = count, -2, -1
-        repost_mark = False
-        while i < ends[text]:
-            start, kind = i, kinds[i]
+@step
+def _mention_end(chars: Chars, kinds: Kinds, i: int) -> int:
+    """Where the name ends that follows an @, with its server: @ana, @ana.bsky.social, @ana@example.org"""
+    while (
+        kinds[i] >= _DIGIT
+        or chars[i] == _UNDERSCORE
+        or ((chars[i] == _DOT or chars[i] == _AT) and kinds[i + 1] == _LETTER)
+    ):
+        i += 1
+    return i
+
+
+@step
+def _number_joint(chars: Chars, kinds: Kinds, i: int, end: int, length: int) -> tuple[int, int]:
+    """The sign at `i` that carries on a number of this length, as in 7.4 or 2 - 1, and its width or 0."""
+    char = int(chars[i])
+    if i + 1 == end:
+        return char, 0
+    if kinds[i + 1] == _DIGIT:
+        if kinds[i] == _DASH:
+            return _MINUS, 1
+        return char, int((char == _DOT) | (char == _COMMA) | (char == _COLON))
+    spaced = length <= 2 and i + 3 < end and kinds[i] == _SPACE and kinds[i + 1] == _DASH
+    return _MINUS, 3 if spaced and kinds[i + 2] == _SPACE and kinds[i + 3] == _DIGIT else 0
+
+
+@step
+def _read_word(
+    chars: Chars, kinds: Kinds, start: int, end: int, tag: bool, word: Chars
+) -> tuple[int, int, bool]:
+    """Spell out in `word` the word at `start`. Return its end, its length and whether it is stretched."""
+    word[0], kind = chars[start], kinds[start]
+    i, length, stretched = start + 1, 1, False
+    if kind == _FLAG and kinds[i] == _FLAG:
+        word[1] = chars[i]
+        return i + 1, 2, False
+    while kind >= _DIGIT:
+        char, following, width = int(chars[i]), kinds[i], 1
+        if following >= _DIGIT:
+            kind = following
+            if char == word[length - 1] and char == chars[i + 1] and kind == _LETTER:
+                stretched = True
+        elif following == _IGNORED or (
+            following == _APOSTROPHE and word[length - 1] == _N and chars[i + 1] == _T
+        ):
+            i += 1  # "won't" is not "won"
+            continue
+        elif following == _APOSTROPHE and kind == _LETTER and chars[i + 1] == _S:
+            return i + 2 * (kinds[i + 2] < _DIGIT), length, stretched
+        elif not (tag and char == _UNDERSCORE):
+            char, width = _number_joint(chars, kinds, i, end, length) if kind == _DIGIT else (char, 0)
+            if not width:
+                break
+        word[length] = char
+        length += 1
+        i += width
+    return i, length, stretched
+
+
+@step
+def _squeeze(word: Chars, length: int) -> int:
+    """Leave one of each run of a letter, and return the new length."""
+    kept = 1
+    for j in range(1, length):
+        if word[j] != word[kept - 1] or _ZERO <= word[j] <= _NINE:
+            word[kept] = word[j]
+            kept += 1
+    return kept
+
+
+@step
+def _trim_digits(word: Chars, length: int) -> int:
+    """A chat's 8888888 is no number: five or more of one digit count as three."""
+    run = 1
+    while run < length and word[run] == word[0]:
+        run += 1
+    return 3 if run == length >= 5 else length
+
+
+@step
+def _wordless_key(chars: Chars, kinds: Kinds, start: int, end: int, spare: Chars) -> np.uint64:
+    length = 0
+    for i in range(start, end):
+        spare[length] = chars[i]
+        length += kinds[i] != _SPACE
+    return spelling_key(spare, 0, length)
+
+
+@step
+def _add_word(words: "Words", count: int, first: bool, length: int, stretched: bool, digit: bool) -> None:
+    """Key the word that has been spelt out after `count` others. `first` is whether it opens its text."""
+    base = words.letter_ends[count]
+    if stretched:
+        length = _squeeze(words.letters[base:], length)
+    elif digit:
+        length = _trim_digits(words.letters[base:], length)
+    words.keys[count] = spelling_key(words.letters, base, base + length) | np.uint64(stretched)
+    before = _FNV_START if first else words.prefixes[count - 1]
+    words.prefixes[count] = _mix(before * _FNV_PRIME ^ words.keys[count])
+    words.letter_ends[count + 1] = base + length
+
+
+@step
+def _scan_text(
+    chars: Chars, kinds: Kinds, begin: int, end: int, words: "Words", first: int
+) -> tuple[int, int, bool]:
+    """Add a text's words. Return the new count, where it starts after any "RT @ana:", and if it is cut."""
+    count, i, body, word_end, ellipsis, repost_mark = first, begin, begin, -2, -1, False
+    while i < end:
+        start = i
+        if kinds[start] < _EMOJI:
             i += 1
-            if kind < _EMOJI:
-                if chars[start] == _AT and (kinds[i] >= _DIGIT or chars[i] == _UNDERSCORE):
-                    # A mention, with its server if it has one: @ana, @ana.bsky.social, @ana@example.org
-                    while (
-                        kinds[i] >= _DIGIT
-                        or chars[i] == _UNDERSCORE
-                        or ((chars[i] == _DOT or chars[i] == _AT) and kinds[i + 1] == _LETTER)
-                    ):
-                        i += 1
-                    if repost_mark:
-                        body, repost_mark = i + (chars[i] == _COLON), False
-                elif chars[start] == _DOT and chars[i] == _DOT and chars[i + 1] == _DOT and ellipsis < 0:
-                    ellipsis = start
-                continue
-
-            base = letter_ends[count]
-            letters[base] = chars[start]
-            out = base + 1
-            stretched = False
-            if kind == _FLAG and kinds[i] == _FLAG:
-                letters[out] = chars[i]
-                out += 1
-                i += 1
-            tag = kind >= _DIGIT and start > begin and chars[start - 1] == _HASH
-            while kind >= _DIGIT:
-                char, following = chars[i], kinds[i]
-                if following >= _DIGIT:
-                    kind = following
-                    if char == letters[out - 1] and char == chars[i + 1] and kind == _LETTER:
-                        stretched = True
-                elif following == _IGNORED:
-                    i += 1
-                    continue
-                elif following == _APOSTROPHE and letters[out - 1] == _N and chars[i + 1] == _T:
-                    i += 1  # "won't" is not "won"
-                    continue
-                elif following == _APOSTROPHE and kind == _LETTER and chars[i + 1] == _S:
-                    if kinds[i + 2] < _DIGIT:
-                        i += 2
-                    break
-                elif tag and char == _UNDERSCORE:
-                    pass
-                elif kind != _DIGIT or i + 1 == ends[text]:
-                    break
-                elif kinds[i + 1] == _DIGIT and following == _DASH:
-                    char = _MINUS
-                elif kinds[i + 1] == _DIGIT and (char == _DOT) | (char == _COMMA) | (char == _COLON):
-                    pass
-                elif (
-                    out - base <= 2
-                    and following == _SPACE
-                    and kinds[i + 1] == _DASH
-                    and i + 3 < ends[text]
-                    and kinds[i + 2] == _SPACE
-                    and kinds[i + 3] == _DIGIT
-                ):
-                    char = _MINUS  # 2 - 1
-                    i += 2
-                else:
-                    break
-                letters[out] = char
-                out += 1
-                i += 1
-
-            if chars[i] == _COLON or chars[i] == _DOT:
-                after = _link_end(chars, kinds, start, i) if kind >= _DIGIT and not tag else start
-                if after > start:
-                    i = after
-                    if chars[i - 1] == _DOT and chars[i - 2] == _DOT and ellipsis < 0:
-                        ellipsis = i - 3
-                    continue
-            if out - base == 2 and (letters[base] == _R or letters[base] == _M) and letters[base + 1] == _T:
-                repost_mark = chars[i] == _AT or (i + 1 < ends[text] and chars[i + 1] == _AT)
+            if chars[start] == _AT and (kinds[i] >= _DIGIT or chars[i] == _UNDERSCORE):
+                i = _mention_end(chars, kinds, i)
                 if repost_mark:
-                    continue
-            if stretched:
-                end, out = out, base + 1
-                for j in range(base + 1, end):
-                    if letters[j] != letters[out - 1] or _ZERO <= letters[j] <= _NINE:
-                        letters[out] = letters[j]
-                        out += 1
-            elif kind == _DIGIT and out - base >= 5:
-                run = 1
-                while base + run < out and letters[base + run] == letters[base]:
-                    run += 1
-                if base + run == out:
-                    out = base + 3  # a chat's 8888888 is no number
-            keys[count] = spelling_key(letters, base, out) | np.uint64(stretched)
-            before = prefixes[count - 1] if count > first else _FNV_START
-            prefixes[count] = _mix(before * _FNV_PRIME ^ keys[count])
-            tagged[count] = tag
-            count += 1
-            letter_ends[count] = out
-            word_end, ellipsis = i, -1
+                    body, repost_mark = i + (chars[i] == _COLON), False
+            elif chars[start] == _DOT and chars[i] == _DOT and chars[i + 1] == _DOT and ellipsis < 0:
+                ellipsis = start
+            continue
+        word, spelt = words.letters[words.letter_ends[count] :], kinds[start] >= _DIGIT
+        tag = spelt and start > begin and chars[start - 1] == _HASH
+        i, length, stretched = _read_word(chars, kinds, start, end, tag, word)
+        if (chars[i] == _COLON or chars[i] == _DOT) and spelt and not tag:
+            link_end = _link_end(chars, kinds, start, i)
+            if link_end > start:
+                i = link_end
+                if chars[i - 1] == _DOT and chars[i - 2] == _DOT and ellipsis < 0:
+                    ellipsis = i - 3
+                continue
+        if length == 2 and (word[0] == _R or word[0] == _M) and word[1] == _T:
+            repost_mark = chars[i] == _AT or (i + 1 < end and chars[i + 1] == _AT)
+            if repost_mark:
+                continue
+        _add_word(words, count, count == first, length, stretched, kinds[start] == _DIGIT)
+        words.tagged[count] = tag
+        count, word_end, ellipsis = count + 1, i, -1
+    cut = count > first + 1 and _CUT_FROM <= ellipsis - begin <= _CUT_TO
+    return count - (cut and ellipsis - word_end <= 1), body, cut
 
-        cut[text] = count > first + 1 and _CUT_FROM <= ellipsis - begin <= _CUT_TO
-        if cut[text] and ellipsis - word_end <= 1:
-            count -= 1
-        indptr[text + 1] = count
+
+@kernel
+def scan(chars: Chars, kinds: Kinds, ends: Ints, words: "Words") -> None:
+    """Fill `words`. `kinds` runs beside `chars`. Each text ends with a line break; three more follow."""
+    first = begin = words.letter_ends[0] = 0
+    for text in range(len(ends)):
+        count, body, words.cut[text] = _scan_text(chars, kinds, begin, ends[text], words, first)
         if count > first:
-            copy_keys[text] = prefixes[count - 1]
+            words.copy_keys[text] = words.prefixes[count - 1]
         else:
-            base = out = letter_ends[count]
-            for j in range(body, i):
-                letters[out] = chars[j]
-                out += kinds[j] != _SPACE
-            copy_keys[text] = spelling_key(letters, base, out)
+            spare = words.letters[words.letter_ends[count] :]
+            words.copy_keys[text] = _wordless_key(chars, kinds, body, ends[text], spare)
+        words.indptr[text + 1] = first = count
+        begin = ends[text]

@@ -67,7 +67,7 @@ def split(texts: Iterable[str]) -> Words:
     copy_keys, cut = np.empty(len(ends), np.uint64), np.empty(len(ends), np.bool_)
     chars = np.frombuffer(joined, np.uint32)
     kinds = alphabet().take(chars, mode="clip")
-    scan(chars, ends, kinds, indptr, keys, tagged, prefixes, letters, letter_ends, copy_keys, cut)
+    scan(chars, kinds, ends, Words(indptr, keys, tagged, prefixes, letters, letter_ends, copy_keys, cut))
     count = indptr[-1]
     return Words(
         indptr,

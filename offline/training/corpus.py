@@ -11,7 +11,6 @@ from offline.base.errors import StreamGridError
 from offline.base.kernels import Floats, Ints, Mask
 from offline.base.span import core_span
 from offline.posts.post import Batch
-from offline.posts.readers.ids import IDENTITY
 from offline.text.copies import copy_keys, find_cuts
 from offline.text.lexicon import Cuts
 from offline.text.names import find_names
@@ -66,7 +65,7 @@ def collect(batches: Iterable[Batch]) -> pl.DataFrame:
 def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     if posts.is_empty():
         raise StreamGridError("There are no posts to train on; check the input with `streamgrid inspect`.")
-    event = posts.select(_COLUMNS).sort(_COLUMNS).filter(IDENTITY.is_first_distinct())
+    event = posts.select(_COLUMNS).sort(_COLUMNS).unique(maintain_order=True)
     characters = int(event["text"].str.len_chars().cast(pl.Int64).sum())
     size = min(len(event), MAX_POSTS, len(event) * MAX_CHARACTERS // (characters + 1) + 1)
     sample = event[spread(len(event), size)]

@@ -11,6 +11,7 @@ from scipy.special import digamma
 from offline.model import assignment
 from offline.model.assignment import analyse, term_names
 from offline.model.inference import infer
+from offline.model.model import UNASSIGNED
 from offline.training.lda import ALPHA, BETA, sparse_topics
 from offline.training.train import train
 from tests.offline.stories import STORIES, frame, story_posts
@@ -45,7 +46,7 @@ def test_a_text_gets_the_same_result_in_any_batch(model, texts):
 
 def test_posts_that_no_topic_knows_are_unassigned(model):
     topic = analyse(model, ["", "the", "#fest", "novel words", "thunder rain novel"]).topic
-    assert topic[:4].tolist() == [-1] * 4
+    assert topic[:4].tolist() == [UNASSIGNED] * 4
     assert set(model.top_terms(topic[4], 3)) <= set(STORIES["storm"].split())
 
 
@@ -99,5 +100,5 @@ def test_the_kernel_agrees_with_the_dense_equations():
 
 @pytest.mark.parametrize(("module", "unwanted"), [("assignment", "gensim polars"), ("folder", "numba scipy")])
 def test_the_stream_does_not_import_the_trainer(module, unwanted):
-    code = f"import sys, offline.model.{module}; sys.exit(any(name in sys.modules for name in {unwanted.split()}))"
+    code = f"import sys, offline.model.{module}; sys.exit(any(map(sys.modules.get, {unwanted.split()})))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
