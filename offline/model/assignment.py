@@ -11,7 +11,8 @@ from offline.base.kernels import Ints
 from offline.model.inference import infer
 from offline.model.model import UNASSIGNED, Model
 from offline.text.copies import copy_keys
-from offline.text.terms import bags, word_terms
+from offline.text.languages import post_languages
+from offline.text.terms import bags, look_up, word_terms
 from offline.text.words import split
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Analysis:
     counts: NDArray[np.uint8]
     copy_key: NDArray[np.uint64]
     """Equal for a post, its reposts and its copies."""
+    language: NDArray[np.uint8]
+    """A place in `offline.text.languages.LANGUAGES`; 0 if unknown."""
 
 
 def analyse(model: Model, texts: "pl.Series | list[str]") -> Analysis:
@@ -58,10 +61,11 @@ def term_names(model: Model, texts: list[str]) -> dict[int, str]:
 
 def _analyse(model: Model, texts: list[str]) -> Analysis:
     words = split(texts)
-    posts = bags(words.indptr, word_terms(words, model.lexicon, len(model.terms)))
+    terms, spoken = look_up(words, model.lexicon, len(model.terms))
+    posts, language = bags(words.indptr, terms), post_languages(words, spoken, model.settings.languages)
     topic, probability = infer(model.topics, model.topic_count, model.settings.alpha, *posts)
     topic[probability <= model.settings.threshold] = UNASSIGNED
-    return Analysis(topic, probability, *posts, copy_keys(words, model.cuts))
+    return Analysis(topic, probability, *posts, copy_keys(words, model.cuts), language)
 
 
 def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
@@ -75,4 +79,5 @@ def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
         np.concatenate([part.terms for part in parts])[entries],
         np.concatenate([part.counts for part in parts])[entries],
         np.concatenate([part.copy_key for part in parts])[rows],
+        np.concatenate([part.language for part in parts])[rows],
     )

@@ -13,7 +13,7 @@ import numpy as np
 
 from offline.base.errors import StreamGridError
 from offline.base.folders import check_target, sole_writer, staged, write_atomically
-from offline.model.model import BY_TERM, PARTS, Model, Settings, arrays_of
+from offline.model.model import BY_TERM, PARTS, Model, Provenance, Settings, arrays_of
 from offline.text.lexicon import TEXT_RULES
 
 FORMAT = 1
@@ -31,6 +31,7 @@ class _Manifest(_Header):
     fingerprint: str
     settings: Settings
     terms: list[str]
+    provenance: Provenance | None = None
 
 
 def _header(manifest: bytes) -> _Header | None:
@@ -48,7 +49,7 @@ def _write(model: Model, folder: Path) -> None:
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays_of(model))
     write_atomically(arrays, packed.getvalue())
-    manifest = _Manifest(_KIND, FORMAT, model.fingerprint, model.settings, model.terms)
+    manifest = _Manifest(_KIND, FORMAT, model.fingerprint, model.settings, model.terms, model.provenance)
     write_atomically(folder / _MANIFEST, msgspec.json.format(msgspec.json.encode(manifest), indent=1))
     name = f"arrays-{'[0-9a-f]' * 16}.npz"
     for stale in {*folder.glob(name), *folder.glob(f".{name}.partial")} - {arrays}:
@@ -119,7 +120,7 @@ def _read(folder: Path, data: bytes) -> Model | None:
                 for part, kind in PARTS.items()
             }
             by_term = {name: arrays[name] for name in BY_TERM}
-        model = Model(manifest.settings, manifest.terms, **by_term, **parts)
+        model = Model(manifest.settings, manifest.terms, **by_term, **parts, provenance=manifest.provenance)
     except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile, msgspec.DecodeError):
         return None
     if model.settings.text_rules != TEXT_RULES:

@@ -66,6 +66,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     curve: list[Trial]
 
 
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    """What it takes to train the same model again."""
+
+    version: str
+    """StreamGrid's."""
+    options: dict[str, Any]
+    """The `TrainOptions` as they were given, before any "auto" was settled."""
+    input_hash: str
+    """Of the distinct posts' times, ids, texts and authors, whatever their order or file format."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     settings: Settings
@@ -79,6 +90,8 @@ class Model:
     lexicon: Lexicon
     topics: Topics
     cuts: Cuts
+    provenance: Provenance | None = None
+    """It changes no answer, so it is outside the fingerprint. Older and blank models have none."""
 
     @property
     def topic_count(self) -> int:
@@ -94,7 +107,7 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of everything in the model. The standard library's JSON is spelt alike in every release."""
+        """A hash of all that shapes an answer. The standard library's JSON never changes its spelling."""
         digest = xxhash.xxh3_64(json.dumps([msgspec.to_builtins(self.settings), self.terms]).encode())
         for array in arrays_of(self).values():
             digest.update(array.tobytes())
@@ -116,7 +129,13 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         settings = msgspec.json.decode(msgspec.json.encode(self.settings))
-        return {"fingerprint": self.fingerprint, "terms": len(self.terms), **settings}
+        provenance = msgspec.to_builtins(self.provenance)
+        return {
+            "fingerprint": self.fingerprint,
+            "terms": len(self.terms),
+            **settings,
+            "provenance": provenance,
+        }
 
 
 BY_TERM = ("idf", "common", "names")

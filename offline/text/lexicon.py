@@ -10,6 +10,8 @@ TEXT_RULES = 1
 """The version of `offline.text.words`'s rules. A model only fits words that were split as in its training."""
 BUCKETS = 2**16
 """Terms outside the vocabulary share this many ids after it."""
+EVERYWHERE = 0xFFFF
+"""The stop mask of a word that is dropped in every language."""
 
 
 @dataclass(frozen=True, eq=False)

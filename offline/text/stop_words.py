@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from offline.base.kernels import Floats
+from offline.text.lexicon import EVERYWHERE, Lexicon
 from offline.text.scanner import Keys
 from offline.text.words import split
 
 MAX_LANGUAGES = 15
-EVERYWHERE = 0xFFFF
-"""The stop mask of a word that is dropped in every language."""
+REPOST_MARKS = ("rt", "via")
 
 _SHORT_LISTS = {
     "en": (*short.STOPWORDS_EN_PLUS, "cant", "im", "ive", "thats", "youre", "ur", "would", "could", "also"),
@@ -59,11 +59,25 @@ def _lists() -> dict[str, Keys]:
     return {code: _keys(entries) for code, entries in lists.items()}
 
 
-def _traditional() -> Keys:
-    """The Chinese list is in simplified characters."""
+def _stop_keys(code: str) -> Keys:
+    """The Chinese list is in simplified characters, so the traditional ones are added."""
+    if code != "zh":
+        return _lists()[code]
     from opencc import OpenCC
 
-    return _keys(map(OpenCC("s2tw").convert, stopwordsiso.stopwords("zh")))
+    return np.union1d(_lists()[code], _keys(map(OpenCC("s2tw").convert, stopwordsiso.stopwords(code))))
+
+
+def usual_stop_words() -> tuple[list[str], Lexicon]:
+    """Return much used languages, and a lexicon of their stop words. A word on one list is at home there."""
+    codes = [*_SHORT_LISTS, "ja", "zh", "ar"]
+    lists = [*map(_stop_keys, codes), marks := _keys(REPOST_MARKS)]
+    keys = np.unique(np.concatenate(lists))
+    listed = np.stack([np.isin(keys, stop_keys) for stop_keys in lists[:-1]], axis=1)
+    homes = np.where(listed.sum(axis=1) == 1, listed.argmax(axis=1), -1).astype(np.int8)
+    stops = (listed @ 2 ** np.arange(len(codes))).astype(np.uint16)
+    stops[keys.searchsorted(marks)] = EVERYWHERE
+    return codes, Lexicon(keys, np.full(len(keys), -1, np.int32), homes, stops)
 
 
 def find_languages(posts: csr_array, keys: Keys) -> Languages:
@@ -85,8 +99,7 @@ def find_languages(posts: csr_array, keys: Keys) -> Languages:
     elsewhere = (seen.sum(axis=1) - at_home) / np.maximum(sizes.sum() - sizes[homes], 1)
     homes[(at_home < 2) | (at_home < 4 * elsewhere * sizes[homes])] = -1
     codes = [list(lists)[language] for language in used]
-    stop_keys = [np.union1d(lists[code], _traditional()) if code == "zh" else lists[code] for code in codes]
-    return Languages(codes, homes.astype(np.int8), stop_keys)
+    return Languages(codes, homes.astype(np.int8), [*map(_stop_keys, codes)])
 
 
 def _present(hits: Floats) -> list[int]:

@@ -10,16 +10,15 @@ from scipy.sparse import csr_array
 
 from offline.base.kernels import Floats, Ints, Mask
 from offline.text.compounds import find_compounds
-from offline.text.lexicon import BUCKETS, Lexicon
+from offline.text.lexicon import BUCKETS, EVERYWHERE, Lexicon
 from offline.text.scanner import STRETCHED
-from offline.text.stop_words import EVERYWHERE, find_languages
+from offline.text.stop_words import REPOST_MARKS, find_languages
 from offline.text.terms import bags, word_terms
 from offline.text.words import Words, split
 
 MAX_TERMS = 50_000
 _LANGUAGE_SAMPLE = 30_000
 _REPEAT = re.compile(r"(\D)(?=\1)")
-_REPOST_MARKS = ("rt", "via")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +97,7 @@ def _every_word(
     sample = matrix(words.indptr, evidence, len(keys))[originals[spread(len(originals), _LANGUAGE_SAMPLE)]]
     languages = find_languages(sample.sign(), keys)
 
-    own = split([*stop_words, *_REPOST_MARKS]).keys
+    own = split([*stop_words, *REPOST_MARKS]).keys
     listed = np.concatenate([own, *languages.stop_keys])
     compound_keys, compounds = find_compounds(words, numbers, np.isin(keys, listed))
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 import polars as pl
+import xxhash
 from scipy.sparse import csr_array, diags_array
 
 from offline.base.errors import StreamGridError
@@ -42,6 +44,7 @@ class Corpus:
     names: Mask
     cuts: Cuts
     event_posts: int
+    input_hash: str
     span_us: tuple[int, int]
 
     def __len__(self) -> int:
@@ -101,8 +104,17 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
         ),
         cuts=cuts,
         event_posts=len(event),
+        input_hash=_hash(event),
         span_us=core_span(event["time_us"].to_numpy()),
     )
+
+
+def _hash(event: pl.DataFrame) -> str:
+    """XXH3-128 over the sorted posts, as a MessagePack list of columns for each `_CHUNK` of them."""
+    digest = xxhash.xxh3_128()
+    for part in event.iter_slices(_CHUNK):
+        digest.update(msgspec.msgpack.encode([column.to_list() for column in part.iter_columns()]))
+    return digest.hexdigest()
 
 
 def _weights(texts: csr_array, repeats: Ints, originals: Ints) -> Floats:

@@ -1,20 +1,23 @@
 """LDA on pooled posts: gensim's batch variational Bayes, around the compiled E-step."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from gensim.matutils import corpus2csc
 from gensim.models.ldamodel import LdaModel, LdaState
 from gensim.utils import FakeDict
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, issparse, vstack
 from scipy.special import digamma
 
 from offline.model.inference import infer
 from offline.model.model import Topics
 from offline.training.corpus import Corpus
+from offline.training.options import ALPHA
 from offline.training.similarity import most_similar
 
-ALPHA = 0.01
 BETA = 0.01
 PASSES = 3
 _SHARDS = 2
@@ -31,7 +34,7 @@ Counts = NDArray[np.float32]
 def sparse_topics(counts: Counts) -> Topics:
     """weight(t, k) = exp(ψ(β + count(k, t)) - ψ(Σ over all terms of β + count)), where that matters."""
     topics, terms = np.divmod(np.flatnonzero(counts > _NEGLIGIBLE), counts.shape[1])
-    order = np.argsort(terms, kind="stable")
+    order = np.argsort(terms.astype(np.min_scalar_type(counts.shape[1])), kind="stable")  # a radix sort
     topics, terms = topics[order], terms[order]
     totals = counts.sum(axis=1, dtype=np.float64) + BETA * counts.shape[1]
     weights = np.exp(digamma(counts[topics, terms] + BETA) - digamma(totals)[topics])
@@ -39,27 +42,50 @@ def sparse_topics(counts: Counts) -> Topics:
     return Topics(indptr, topics.astype(np.int16), weights.astype(np.float32))
 
 
-class _CompiledLda(LdaModel):  # type: ignore[misc]
-    """Each item of its corpus is a whole matrix of documents × terms, which one thread works on."""
+class _FlatStart(np.random.RandomState):
+    """Spares gensim the draw of a dense random start, which is not used."""
 
-    def __init__(self, starts: Counts) -> None:
-        # Set up for one term and then widened, since gensim would draw a dense random start that is not used.
+    def gamma(self, *args: Any, **options: Any) -> Any:
+        return 100.0
+
+
+class CompiledLda(LdaModel):  # type: ignore[misc]
+    """gensim's batch LDA, with the compiled E-step in its training loop.
+
+    An item of a corpus to train on is a bag of words, as usual, or a whole matrix of documents × terms.
+    """
+
+    def __init__(self, starts: Counts, id2word: Any = None) -> None:
         super().__init__(
             num_topics=len(starts),
-            id2word=FakeDict(1),
+            id2word=FakeDict(starts.shape[1]) if id2word is None else id2word,
             alpha=ALPHA,
-            eta=BETA,
+            eta=np.full(starts.shape[1], BETA, np.float32),
             passes=PASSES,
             update_every=0,
             eval_every=0,
-            random_state=0,
+            random_state=_FlatStart(0),
         )
-        self.num_terms = starts.shape[1]
-        self.id2word, self.eta = FakeDict(self.num_terms), np.full(self.num_terms, BETA, self.dtype)
-        self.state = LdaState(self.eta, starts.shape, self.dtype)
-        self.state.sstats = starts
+        self.random_state, self.state.sstats = np.random.RandomState(0), starts
+        self.sync_state()
 
-    def do_estep(self, chunk: list[csr_array], state: LdaState) -> None:
+    @cached_property
+    def expElogbeta(self) -> Counts:
+        """The dense weights that gensim's own inference reads. Training does not, so they wait until then."""
+        weights: Counts = np.exp(self.state.get_Elogbeta())
+        return weights
+
+    def sync_state(self, current_Elogbeta: Counts | None = None) -> None:
+        self.__dict__.pop("expElogbeta", None)
+
+    def do_mstep(self, rho: float, other: LdaState, extra_pass: bool = False) -> None:
+        """gensim's update, less two dense digamma tables that it makes to log how far the topics moved."""
+        self.state.blend(rho, other)
+        self.sync_state()
+        if not extra_pass:
+            self.num_updates += other.numdocs
+
+    def do_estep(self, chunk: list[Any], state: LdaState) -> None:
         topics = sparse_topics(self.state.sstats)
 
         def expect(docs: csr_array) -> Counts:
@@ -67,21 +93,16 @@ class _CompiledLda(LdaModel):  # type: ignore[misc]
             infer(topics, self.num_topics, ALPHA, docs.indptr, docs.indices, docs.data, expected=counts)
             return counts
 
-        with ThreadPoolExecutor(len(chunk)) as threads:
-            for counts in threads.map(expect, chunk):
+        matrices = chunk if issparse(chunk[0]) else [corpus2csc(chunk, self.num_terms).T.sorted_indices()]
+        with ThreadPoolExecutor(len(matrices)) as threads:
+            for counts in threads.map(expect, matrices):
                 state.sstats += counts
         state.numdocs += len(chunk)
-
-    def do_mstep(self, rho: float, other: LdaState, extra_pass: bool = False) -> None:
-        """Skip the dense E[log β], which only gensim's own E-step and its log read."""
-        self.state.blend(rho, other)
-        if not extra_pass:
-            self.num_updates += other.numdocs
 
 
 def fit(docs: csr_array, starts: csr_array) -> Counts:
     """Train one topic for each row of `starts`, which holds the terms that the topic begins with."""
-    lda = _CompiledLda(starts.toarray().astype(np.float32, copy=False))
+    lda = CompiledLda(starts.toarray().astype(np.float32, copy=False))
     lda.update([docs[shard::_SHARDS].sorted_indices() for shard in range(_SHARDS)])
     counts: Counts = lda.state.sstats
     return counts

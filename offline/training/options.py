@@ -1,4 +1,4 @@
-"""What a user may choose about training."""
+"""What a user may choose about training, and what is fixed."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,9 @@ from offline.base.errors import StreamGridError
 
 POOLINGS = ("hashtag", "author", "time", "nearest", "none")
 MAX_TOPICS = 1000
+ALPHA = 0.01
+THRESHOLD = 0.2
+"""A post is assigned when its best topic's probability exceeds this."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

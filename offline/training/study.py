@@ -5,20 +5,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import polars as pl
+from gensim.corpora import Dictionary
+from gensim.matutils import Sparse2Corpus
+from gensim.models import CoherenceModel
+from scipy.sparse import csr_array
 
 from offline.base.errors import StreamGridError
 from offline.base.folders import write_atomically
 from offline.base.progress import Progress, notices, silent
 from offline.model.model import Trial
 from offline.training.corpus import prepare
+from offline.training.lda import Counts, fit, starting_topics
 from offline.training.options import POOLINGS, TrainOptions
 from offline.training.pooling import obstacle, pool
-from offline.training.topic_count import best_count, candidates, hold_out, try_count
+from offline.training.topic_count import best_count, candidates, hold_out, score, top_terms
 from offline.training.train import FEWEST_POSTS
 
 
 class Finding(Trial, frozen=True, kw_only=True):
+    coherence: float
     pooling: str
     documents: int
     chosen: bool
@@ -59,35 +66,55 @@ def study(
             pools[pooling] = pool(corpus, pooling)
     findings: list[Finding] = []
     for pooling, docs in pools.items():
-        curve = []
+        curve, coherences = [], []
         for count in counts:
-            curve.append(try_count(corpus, docs, held_out, count, seed))
+            trained = fit(docs, starting_topics(docs, corpus, count, seed))
+            curve.append(score(trained, corpus, held_out))
+            coherences.append(round(coherence(trained, corpus.posts), 2))
             progress("Studying", len(findings) + len(curve), len(pools) * len(counts))
         findings += (
             Finding(
                 **msgspec.structs.asdict(trial),
+                coherence=coherent,
                 pooling=pooling,
                 documents=docs.shape[0],
                 chosen=trial.topics == best_count(curve),
             )
-            for trial in curve
+            for trial, coherent in zip(curve, coherences, strict=True)
         )
     return findings
 
 
+def coherence(counts: Counts, posts: csr_array) -> float:
+    """gensim's UMass coherence of the topics' top terms, on single posts: 0 at best, and lower if worse."""
+    topics, terms = top_terms(counts)
+    needed, numbers = np.unique(terms, return_inverse=True)
+    names = numbers.astype(str)
+    lists = [part.tolist() for part in np.split(names, np.flatnonzero(np.diff(topics)) + 1) if len(part) > 1]
+    if not lists:
+        return 0.0
+    dictionary = Dictionary()
+    dictionary.token2id = {str(number): number for number in range(len(needed))}
+    bags = Sparse2Corpus(posts[:, needed], documents_columns=False)
+    return float(
+        CoherenceModel(topics=lists, corpus=bags, dictionary=dictionary, coherence="u_mass").get_coherence()
+    )
+
+
 def plot(findings: Sequence[Finding], path: Path) -> None:
-    """Draw the three measures against K, a line for each pooling. The suffix of `path` gives the format."""
+    """Draw the four measures against K, a line for each pooling. The suffix of `path` gives the format."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    figure = Figure(figsize=(13, 4), layout="constrained")
+    figure = Figure(figsize=(17, 4), layout="constrained")
     titles = {
         "perplexity": "Held-out perplexity",
+        "coherence": "UMass coherence of top terms",
         "similarity": "Mean Jaccard similarity of top terms",
         "empty": "Topics without posts",
     }
     counts = sorted({finding.topics for finding in findings})
-    for axes, (measure, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
+    for axes, (measure, title) in zip(figure.subplots(1, 4), titles.items(), strict=True):
         for pooling in dict.fromkeys(finding.pooling for finding in findings):
             line = [finding for finding in findings if finding.pooling == pooling]
             values = [getattr(finding, measure) for finding in line]

@@ -15,11 +15,10 @@ from offline.model.inference import infer
 from offline.model.model import Trial
 from offline.text.vocabulary import spread
 from offline.training.corpus import Corpus
-from offline.training.lda import ALPHA, BETA, Counts, fit, sparse_topics, starting_topics
+from offline.training.lda import BETA, Counts, fit, sparse_topics, starting_topics
+from offline.training.options import ALPHA, THRESHOLD
 from offline.training.pooling import obstacle, pool
 
-THRESHOLD = 0.2
-"""A post is assigned when its best topic's probability exceeds this."""
 TOP_TERMS = 10
 MAX_EMPTY = 0.1
 _MAX_HELD_OUT = 4000
@@ -61,13 +60,19 @@ def perplexity(counts: Counts, held_out: HeldOut) -> float:
     return math.exp(-np.average(np.log(likelihood), weights=hidden.data))
 
 
-def overlaps(counts: Counts) -> Floats:
-    """Topics × topics: the Jaccard coefficient of their top terms."""
+def top_terms(counts: Counts) -> tuple[Ints, Ints]:
+    """Pairs of a topic and one of its top terms: by topic, and then the heaviest first."""
     matrix = sparse_topics(counts)
     order = np.lexsort((-matrix.weights, matrix.topics))
     topics = matrix.topics[order]
     best = order[np.arange(len(order)) - np.searchsorted(topics, topics) < TOP_TERMS]
-    top = csr_array((np.ones(len(best)), (matrix.topics[best], matrix.terms[best])), counts.shape)
+    return matrix.topics[best], matrix.terms[best]
+
+
+def overlaps(counts: Counts) -> Floats:
+    """Topics × topics: the Jaccard coefficient of their top terms."""
+    pairs = top_terms(counts)
+    top = csr_array((np.ones(len(pairs[0])), pairs), counts.shape)
     shared = (top @ top.T).toarray()
     sizes = shared.diagonal()
     return np.asarray(shared / np.maximum(sizes[:, None] + sizes - shared, 1))
@@ -86,8 +91,7 @@ def distinct_topics(counts: Counts, posts: csr_array) -> int:
     return int(np.count_nonzero(~repeats))
 
 
-def try_count(corpus: Corpus, docs: csr_array, held_out: HeldOut, topic_count: int, seed: int) -> Trial:
-    counts = fit(docs, starting_topics(docs, corpus, topic_count, seed))
+def score(counts: Counts, corpus: Corpus, held_out: HeldOut) -> Trial:
     pairs = overlaps(counts)[np.triu_indices(len(counts), 1)]
     return Trial(
         topics=len(counts),
@@ -110,7 +114,7 @@ def search(corpus: Corpus, pooling: str, seed: int) -> list[Trial]:
     docs = pool(sample, "nearest" if obstacle(sample, pooling) else pooling)
     curve: list[Trial] = []
     for count in reversed(candidates(len(corpus))):
-        curve.insert(0, try_count(sample, docs, held_out, count, seed))
+        curve.insert(0, score(fit(docs, starting_topics(docs, sample, count, seed)), sample, held_out))
         if len(curve) >= 4 and curve[0].empty <= MAX_EMPTY and best_count(curve) > count:
             break
     return curve

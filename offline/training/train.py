@@ -1,15 +1,18 @@
 """The offline job: posts in, model out."""
 
+from dataclasses import asdict
+
 import numpy as np
 import polars as pl
 
 from offline.base.progress import Progress, notices, silent
-from offline.model.model import Model, Settings, Trial
+from offline.base.version import VERSION
+from offline.model.model import Model, Provenance, Settings, Trial
 from offline.training.corpus import Corpus, prepare
-from offline.training.lda import ALPHA, Counts, fit, sparse_topics, starting_topics
-from offline.training.options import TrainOptions
+from offline.training.lda import Counts, fit, sparse_topics, starting_topics
+from offline.training.options import ALPHA, THRESHOLD, TrainOptions
 from offline.training.pooling import choose_pooling, pool
-from offline.training.topic_count import THRESHOLD, best_count, candidates, distinct_topics, search
+from offline.training.topic_count import best_count, candidates, distinct_topics, search
 
 FEWEST_POSTS = 20
 """With fewer usable posts than this, too few can be held out to choose a number of topics."""
@@ -54,6 +57,11 @@ def train(posts: pl.DataFrame, options: TrainOptions = _DEFAULTS, progress: Prog
         lexicon=vocabulary.lexicon,
         topics=sparse_topics(counts),
         cuts=corpus.cuts,
+        provenance=Provenance(
+            version=VERSION,
+            options=asdict(options) | {"stop_words": settings.stop_words},
+            input_hash=corpus.input_hash,
+        ),
     )
 
 

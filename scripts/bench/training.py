@@ -16,7 +16,8 @@ from scipy.sparse import csr_array
 
 from offline.base.kernels import Floats
 from offline.training.corpus import prepare
-from offline.training.lda import ALPHA, BETA, PASSES, fit, starting_topics
+from offline.training.lda import BETA, PASSES, fit, starting_topics
+from offline.training.options import ALPHA
 from offline.training.pooling import choose_pooling, pool
 from offline.training.topic_count import HeldOut, hold_out
 

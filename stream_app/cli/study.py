@@ -15,7 +15,7 @@ from stream_app.cli.training import seed_option, stop_words_option, topic_count
 from stream_app.render import Format, render_sheet
 from stream_app.render.formats import Sheet
 
-_FIELDS = ("pooling", "documents", "topics", "perplexity", "similarity", "empty", "chosen")
+_FIELDS = ("pooling", "documents", "topics", "perplexity", "coherence", "similarity", "empty", "chosen")
 
 
 def _listed(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -85,13 +85,16 @@ def command(
                 f.documents,
                 f.topics,
                 round(f.perplexity),
+                f"{f.coherence:.2f}",
                 f"{f.similarity:.4f}",
                 f"{f.empty:.0%}",
                 "*" * f.chosen,
             ]
             for f in findings
         ],
-        notes=["Lower is better in all three measures. * marks the best number of topics for each pooling."],
+        notes=[
+            "Higher coherence is better, and lower in the rest. * marks each pooling's best number of topics."
+        ],
     )
     click.echo(render_sheet(sheet, format), nl=False)
     if plot:

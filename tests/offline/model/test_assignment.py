@@ -12,7 +12,8 @@ from offline.model import assignment
 from offline.model.assignment import analyse, term_names
 from offline.model.inference import infer
 from offline.model.model import UNASSIGNED
-from offline.training.lda import ALPHA, BETA, sparse_topics
+from offline.training.lda import BETA, sparse_topics
+from offline.training.options import ALPHA
 from offline.training.train import train
 from tests.offline.stories import STORIES, frame, story_posts
 
