@@ -3,11 +3,13 @@
 import asyncio
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 import aiohttp
 
 from offline.pictures import limits
 from offline.pictures.limits import Unusable
+from offline.pictures.throttle import PutOff, Throttle
 
 _HEADERS = {"User-Agent": "StreamGrid", "Accept": "image/*", "Accept-Encoding": "identity"}
 _NAT64 = ip_network("64:ff9b::/96")
@@ -32,7 +34,7 @@ def is_public(host: str) -> bool:
     return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
 
 
-def download(address: str, *, allow_private: bool) -> bytes:
+def download(address: str, throttle: Throttle, *, allow_private: bool) -> bytes:
     """Return what the address serves, or raise Unusable. Call it in a thread that runs no event loop."""
     refused: list[str] = []
 
@@ -45,7 +47,7 @@ def download(address: str, *, allow_private: bool) -> bytes:
         return socket.socket(family, kind, protocol)
 
     try:
-        return asyncio.run(_get(address, guarded_socket))
+        return throttle.fetch(urlsplit(address).netloc, lambda: asyncio.run(_get(address, guarded_socket)))
     except TimeoutError:
         raise Unusable("too slow to download") from None
     except (aiohttp.ClientError, OSError, ValueError):
@@ -58,8 +60,11 @@ async def _get(address: str, make_socket: aiohttp.SocketFactoryType) -> bytes:
     async with (
         asyncio.timeout(limits.DOWNLOAD_SECONDS),
         aiohttp.ClientSession(connector=connector, headers=_HEADERS, auto_decompress=False) as session,
-        session.get(address, max_redirects=limits.MAX_REDIRECTS + 1, raise_for_status=True) as response,
+        session.get(address, max_redirects=limits.MAX_REDIRECTS + 1) as response,
     ):
+        if response.status in (429, 503):
+            raise PutOff(response.headers.get("Retry-After", ""))
+        response.raise_for_status()
         content = bytearray()
         async for chunk in response.content.iter_any():
             content += chunk

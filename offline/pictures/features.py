@@ -3,11 +3,13 @@
 import io
 import math
 import warnings
+import zlib
+from contextlib import suppress
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from offline.pictures.limits import MAX_PIXELS, TOO_LARGE, Unusable
 from offline.pictures.look import MAX_KEYPOINTS, SKETCH_SIDE, STEPS, encode_look
@@ -18,6 +20,8 @@ LONGEST_SIDE = 1024
 THUMBNAIL_SIDE = 320
 THUMBNAIL_BYTES = 24_000
 _SPREAD_CELLS = 5
+_TURNS = "FLIP_LEFT_RIGHT ROTATE_180 FLIP_TOP_BOTTOM TRANSPOSE ROTATE_270 TRANSVERSE ROTATE_90"
+_UPRIGHT = {orientation: Image.Transpose[turn] for orientation, turn in enumerate(_TURNS.split(), 2)}
 
 # Damaged metadata and huge pictures are dealt with below. A scoped filter would not be safe in threads.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -41,11 +45,13 @@ def describe(content: bytes) -> tuple[bytes, bytes]:
 def _decode(content: bytes) -> Image.Image:
     """Return the picture upright and in RGB, on white where it is transparent."""
     try:
-        picture: Image.Image = Image.open(io.BytesIO(content), formats=FORMATS)
+        picture: Image.Image = Image.open(io.BytesIO(_mended(content)), formats=FORMATS)
         if picture.width * picture.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         picture.draft("RGB", (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-        ImageOps.exif_transpose(picture, in_place=True)
+        picture.load()
+        with suppress(Exception):  # Bad metadata leaves the picture as it is stored.
+            picture = picture.transpose(_UPRIGHT[picture.getexif()[ExifTags.Base.Orientation]])
         if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
             picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
         if picture.has_transparency_data:
@@ -57,7 +63,26 @@ def _decode(content: bytes) -> Image.Image:
         raise Unusable("corrupt or not a picture") from None
 
 
+def _mended(content: bytes) -> bytes:
+    """Forgive what browsers do: a JPEG's missing end, and a PNG's bad or large metadata."""
+    if content.startswith(b"\xff\xd8"):
+        return content + b"\xff\xd9"
+    if not content.startswith(b"\x89PNG"):
+        return content
+    kept, at = [content[:8]], 8
+    for _ in range(100_000):
+        if at >= len(content):
+            break
+        chunk = content[at : (at := at + 12 + int.from_bytes(content[at : at + 4]))]
+        sound = chunk[4:8] in (b"tRNS", b"eXIf") and zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
+        if sound or chunk[4:5].isupper():
+            kept.append(chunk)
+    return b"".join([*kept, content[at:]])
+
+
 def _thumbnail(picture: Image.Image) -> bytes:
+    least = math.ceil(max(picture.size) / THUMBNAIL_SIDE)  # A thinner picture would shrink to nothing.
+    picture = picture.resize((max(picture.width, least), max(picture.height, least)))
     picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     picture.info.clear()  # or the file's comment would travel along
     for quality in (75, 50, 25, 10):

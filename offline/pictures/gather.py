@@ -15,6 +15,7 @@ from offline.pictures.limits import SIDE_BY_SIDE, Unusable
 from offline.pictures.opening import open_address, open_file
 from offline.pictures.options import PictureOptions
 from offline.pictures.picture import Picture
+from offline.pictures.throttle import Throttle
 from offline.posts.post import Batch
 
 Place = tuple[Path | None, str]
@@ -38,6 +39,7 @@ class _Gathering:
     def __init__(self, options: PictureOptions, progress: Progress) -> None:
         self._options = options
         self._progress = progress
+        self._throttle = Throttle()
         self._digests: dict[Place, str] = {}
         self._yielded: set[str] = set()
         self._faults: Counter[str] = Counter()
@@ -91,6 +93,9 @@ class _Gathering:
                 elif found.digest not in self._yielded:
                     self._yielded.add(found.digest)
                     yield found
+        except BaseException:
+            self._throttle.stopped.set()
+            raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -99,7 +104,7 @@ class _Gathering:
         folder, name = place
         try:
             if folder is None:
-                return open_address(name, cache, allow_private=self._options.allow_private)
+                return open_address(name, cache, self._throttle, allow_private=self._options.allow_private)
             return open_file(folder, name, cache)
         except Unusable as fault:
             return str(fault)

@@ -4,9 +4,10 @@ import os
 import threading
 from pathlib import Path
 
-from offline.pictures.cache import Cache, digest_of
+from offline.pictures.cache import Cache, address_key, digest_of
 from offline.pictures.files import read_file
 from offline.pictures.picture import Picture
+from offline.pictures.throttle import Throttle
 
 _DECODING = threading.Semaphore(min(os.cpu_count() or 1, 4))
 """Many downloads wait side by side, but few pictures are in memory at full size."""
@@ -17,13 +18,12 @@ def open_file(folder: Path, name: str, cache: Cache) -> Picture:
         return _picture(read_file(folder, name), cache)
 
 
-def open_address(address: str, cache: Cache, *, allow_private: bool) -> Picture:
-    # What was fetched with private addresses allowed is not served to a run that refuses them.
-    key = "at" + digest_of(f"{allow_private} {address}".encode())
+def open_address(address: str, cache: Cache, throttle: Throttle, *, allow_private: bool) -> Picture:
+    key = address_key(address, allow_private)
     if not (picture := cache.get(key)):
         from offline.pictures.download import download
 
-        content = download(address, allow_private=allow_private)
+        content = download(address, throttle, allow_private=allow_private)
         with _DECODING:
             picture = _picture(content, cache)
         cache.put(key, picture)

@@ -4,10 +4,12 @@ import gzip
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote_plus
 
 import pytest
 
 from offline.pictures import download, limits
+from offline.pictures.cache import forget_pictures
 from tests.pictures import drawing, encoded
 
 PICTURE = encoded(drawing(0))
@@ -29,6 +31,12 @@ class Handler(BaseHTTPRequestHandler):
                     self.answer(200, PICTURE)
                 case "/picture":
                     self.answer(200, PICTURE)
+                case "/busy" if len(self.server.asked) <= 2:
+                    self.answer(503 if len(self.server.asked) == 1 else 429, **{"Retry-After": "0"})
+                case "/busy":
+                    self.answer(200, PICTURE)
+                case "/closed":
+                    self.answer(429, **{"Retry-After": unquote_plus(self.path.split("?")[1])})
                 case "/page":
                     self.answer(200, b"<html>")
                 case "/packed":
@@ -116,6 +124,32 @@ def test_a_failed_download_is_counted_and_passed_over(gathered, server, caplog, 
     assert gathered([server.url + path], download=True, allow_private=True) == ([[""]], {})
     assert reason in caplog.text
     assert len(server.asked) <= limits.MAX_REDIRECTS + 1
+
+
+def test_a_busy_server_is_asked_again(gathered, server, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_WAIT_SECONDS", 0.01)
+    digests, pictures = gathered([f"{server.url}/busy"], download=True, allow_private=True)
+    assert (digests, len(pictures), len(server.asked)) == ([list(pictures)], 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("wait", "requests"), [("3600", 1), ("Fri, 01 Jan 2100 00:00:00 GMT", 1), ("soon", limits.TRIES)]
+)
+def test_a_server_that_stays_busy_is_left_alone(gathered, server, monkeypatch, caplog, wait, requests):
+    monkeypatch.setattr(limits, "FIRST_WAIT_SECONDS", 0.01)
+    media = [f"{server.url}/closed?{wait}"], [f"{server.url}/picture"]
+    assert gathered(*media, download=True, allow_private=True) == ([[""], [""]], {})
+    assert len(server.asked) == requests
+    assert "2 held back by a busy server" in caplog.text
+
+
+@pytest.mark.parametrize("by", ["digest", "address"])
+def test_a_forgotten_picture_leaves_no_file(gathered, server, tmp_path, by):
+    addresses = [f"{server.url}/picture?{n}" for n in range(2)]
+    _, pictures = gathered(addresses, download=True, allow_private=True)
+    assert forget_pictures(["", "../other", "0" * 32]) == 0
+    assert forget_pictures(pictures if by == "digest" else addresses[:1]) == 3
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
 def test_a_server_that_drips_is_given_up(gathered, server, monkeypatch, caplog):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps, PngImagePlugin
 
 from offline.pictures.features import describe
 from offline.pictures.limits import Unusable
@@ -24,6 +24,31 @@ def thumbnail_of(content):
 def test_formats_and_colour_modes_give_the_same_sketch(kind, mode):
     look = decode_look(describe(encoded(drawing(0).convert(mode), kind))[0])
     assert np.abs(look.sketch.astype(int) - look_of(drawing(0)).sketch).mean() < 2
+
+
+def test_what_browsers_show_is_not_corrupt():
+    large = PngImagePlugin.PngInfo()
+    large.add_itxt("XML:com.adobe.xmp", "x" * 3_000_000, zip=True)
+    files = [
+        encoded(drawing(0), "PNG", pnginfo=large),
+        encoded(drawing(0), "PNG", dpi=(72, 72)).replace(b"pHYs\0", b"pHYs\1"),
+        encoded(drawing(0), "WEBP", xmp=b"x" * 3_000_000),
+        *(encoded(drawing(0), kind, exif=b"Exif\0\0not TIFF") for kind in ("PNG", "WEBP", "JPEG")),
+        encoded(drawing(0))[:-2],
+        encoded(drawing(0), progressive=True)[:-2],
+    ]
+    for content in files:
+        sketch = decode_look(describe(content)[0]).sketch
+        assert np.abs(sketch.astype(int) - look_of(drawing(0)).sketch).mean() < 2
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_turned_as_pillow_turns_it(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    content = encoded(drawing(0), "PNG", exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(content)))
+    assert describe(content)[0] == describe(encoded(upright, "PNG"))[0]
 
 
 def test_sixteen_bit_grey_is_not_clipped_to_white():

@@ -53,7 +53,7 @@ def test_posts_from_no_folder_open_no_file(gathered, folder, monkeypatch, caplog
 
 
 def test_bad_pictures_are_counted_once_and_passed_over(gathered, folder, caplog):
-    (folder / "cut.jpg").write_bytes(encoded(drawing(0))[:2000])
+    (folder / "cut.jpg").write_bytes(encoded(drawing(0))[:100])
     (folder / "empty.jpg").touch()
     (folder / "huge.jpg").touch()
     os.truncate(folder / "huge.jpg", MAX_BYTES + 1)
