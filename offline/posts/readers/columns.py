@@ -98,7 +98,11 @@ def _select(table: Table, plan: Plan, options: ReadOptions) -> tuple[pl.DataFram
         cells |= {
             field: cells[field].set(gone, "") for field in ("text", "author", "media") if field in cells
         }
-    if not table.needs_text:
+    if table.needs_text and cells["text"].has_nulls():  # Many tools leave out the caption that nobody wrote.
+        signs = ("media",) if plan.time == ["time"] else ("media", "id")
+        for sign in filter(cells.__contains__, signs):
+            cells["text"] = cells["text"].set(cells["text"].is_null() & cells[sign].is_not_null(), "")
+    elif not table.needs_text:
         cells["text"] = cells["text"].fill_null("")
         if "author" in cells:  # pandas writes snscrape's whole user into the cell.
             cells["author"] = cells["author"].str.replace(r"(?s)^\{.*?'username': '([^']*)'.*", "$1")

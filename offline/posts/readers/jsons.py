@@ -21,8 +21,14 @@ _LEVELS = 3
 
 
 def read_json(head: str, pieces: Iterator[str], unpacker: Unpacker) -> Iterator[Table]:
-    pieces = chain([head], pieces)
-    if not is_json_lines(head):
+    top, size = [head], len(head)
+    while size <= MAX_LINE_BYTES and not re.search("[\r\n]", top[-1]):  # Does the first line ever end?
+        if (more := next(pieces, None)) is None:
+            break
+        top.append(more)
+        size += len(more)
+    pieces = chain(top, pieces)
+    if size > MAX_LINE_BYTES or not is_json_lines(head):
         yield from (_read_values("JSON", decoded, unpacker) for decoded in read_document(pieces))
         return
     line = 1

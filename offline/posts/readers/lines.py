@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import msgspec
 
 from offline.posts.readers import streams
-from offline.posts.readers.table import MAX_DEPTH, MAX_LINE_BYTES, Skip, Unreadable, too_long
+from offline.posts.readers.table import BATCH_ROWS, MAX_DEPTH, MAX_LINE_BYTES, Skip, Unreadable, too_long
 
 ASSIGNMENT = r"[\w.$ ]{1,100}=\s*"
 """A Twitter archive's JSON stands behind `window.YTD.tweets.part0 = `."""
@@ -116,8 +116,58 @@ def read_document(pieces: Iterator[str]) -> Iterator[Decoded]:
         if not more:
             return
         if len(text) - at > MAX_LINE_BYTES:
-            raise too_long(line)
+            yield from _read_in_parts(chain(["[" * in_array, text[at:]], pieces), line)
+            return
         text, more = _extend(text[at:], pieces)
+
+
+def _read_in_parts(pieces: Iterator[str], line: int) -> Iterator[Decoded]:
+    """Stream a document too large to hold, as pages that each have a part of its long lists."""
+    import ijson
+
+    opened: list[Any] = [[]]
+    key, held, objects = None, 0, 0
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal held
+        for piece in filter(None, pieces):
+            if (held := held + len(piece)) > 3 * MAX_LINE_BYTES:
+                raise too_long(line)
+            yield piece.encode(errors="replace")
+
+    try:
+        for event, value in ijson.basic_parse(
+            ijson.from_iter(chunks()), multiple_values=True, use_float=True
+        ):
+            top = opened[-1]
+            if event == "map_key":
+                key = value
+            elif event in ("end_map", "end_array"):
+                opened.pop()
+            else:
+                if event == "start_map" and objects > BATCH_ROWS and type(top) is list and len(top) > 100:
+                    yield Decoded([opened[0]], [line], [])
+                    _keep_only_open(opened)
+                    held = objects = 0
+                if event in ("start_map", "start_array"):
+                    opened.append(value := {} if event == "start_map" else [])
+                    objects += 1
+                    if len(opened) > MAX_DEPTH:
+                        raise Unreadable(f"cannot be read from line {line:,} on: its {_TOO_DEEP}.")
+                top.append(value) if type(top) is list else top.update({key: value})
+    except ijson.JSONError:
+        raise Unreadable(f"is cut short or not valid JSON after line {line:,}; get a whole copy.") from None
+    yield Decoded([opened[0]], [line], [])
+
+
+def _keep_only_open(opened: list[Any]) -> None:
+    """Drop the lists' finished items. What an object says of its lists, such as a chat's id, stays."""
+    for outer, inner in zip(opened, [*opened[1:], None], strict=True):
+        if type(outer) is list:
+            outer[:] = [] if inner is None else [inner]
+        else:
+            for key in [key for key, value in outer.items() if type(value) is list and value is not inner]:
+                del outer[key]
 
 
 def _extend(text: str, pieces: Iterator[str]) -> tuple[str, bool]:

@@ -15,7 +15,7 @@ FIELDS = (
 """Those of the documented post."""
 
 _USUAL = {
-    "id": "tweetid statusid idstr commentid messageid msgid id postid uri cid",
+    "id": "tweetid statusid idstr commentid messageid msgid id postid uri cid noteid",
     "time": """createdat createdutc created createdtime createtime creationtime createddate creationdate
         createdon takenat createtimeiso
         publishedat published publishtime publishdate pubdate postedat posted postedtime sentat
@@ -32,14 +32,15 @@ _USUAL = {
         texte texto testo tekst mensaje mensagem nachricht inhalt 本文 コメント 内容 內容 正文
         微博正文 微博内容 评论内容 내용 текст videodescription desc description title headline""",
     "author": """author screenname userscreenname username userusername authorusername authorhandle handle
-        fromuser user authorname authordisplayname acct accountacct uniqueid sender from nickname displayname
-        influencer autor auteur usuario benutzer 投稿者 用户 用户昵称 用户名 昵称 작성자 автор""",
+        fromuser user authorname authordisplayname acct accountacct uniqueid sender sendername
+        from nickname displayname influencer autor auteur usuario benutzer 投稿者
+        用户 用户昵称 用户名 昵称 작성자 автор""",
     "reposts": """reposts repostcount retweetcount retweetscount retweets nretweets publicmetricsretweetcount
         reblogscount reblogs boosts sharecount shares numcrossposts forwards 转发数""",
     "repost_of": """repostof retweetof retweetedid retweetedstatusidstr retweetedstatusid retweetedtweetid
         retweetid retweetstatusid referencedtweetsretweetedid reblogid""",
     "media": """media mediaurls mediaurl mediaurlhttps attachmentsmedia images image imageurls imageurl
-        imagepath photos photo photourl pictures picture displayurl 微博图片url""",
+        imagepath photos photo photourl pictures picture displayurl fullpicture 微博图片url""",
     "url": "permalink statusurl tweeturl posturl twitterurl url link webvideourl",
     "version_of": "versionof",
     "edited": "edited editedat editedus editdate editedunixtime",

@@ -38,6 +38,9 @@ class Found:
     removals: list[Removal] = field(default_factory=list)
     shapes: Counter[str] = field(default_factory=Counter)
 
+    def __len__(self) -> int:
+        return len(self.rows) + len(self.broken) + len(self.non_posts)
+
 
 @dataclass(frozen=True, slots=True)
 class _Keys:
@@ -58,7 +61,7 @@ class Unpacker:
         self._keys = lru_cache(maxsize=1024)(self._study)
 
     def are_rows(self, keys: list[str]) -> bool:
-        """Tell whether records with no other keys than these are plain rows, if none holds a list."""
+        """Tell whether records with no other keys than these are plain rows, if they do not nest."""
         return not self._keys(tuple(keys)).shapes and bool(candidates(keys, self.options)["text"])
 
     def may_nest(self, keys: list[str]) -> bool:
@@ -66,6 +69,12 @@ class Unpacker:
 
     def unpack(self, value: Any, line: int, found: Found, shape: Shape | None = None) -> None:
         """Add all that a value holds to `found`. A bad record spoils only itself."""
+        before = len(found)
+        self._unpack(value, line, found, shape)
+        if len(found) == before:
+            found.non_posts.append((line, "page without posts"))
+
+    def _unpack(self, value: Any, line: int, found: Found, shape: Shape | None = None) -> None:
         try:
             if type(value) is dict:
                 inner = self._read(shape, value, line, found) if shape else self._open(value, line, found)
@@ -75,7 +84,7 @@ class Unpacker:
                 found.broken.append((line, "not a JSON object"))
                 return
             for item in inner:
-                self.unpack(item, line, found)
+                self._unpack(item, line, found)
         except _MISSHAPEN:
             found.broken.append((line, "a field has a form that its platform does not use"))
 
@@ -120,8 +129,6 @@ class Unpacker:
                 found.rows.append(record if self._named else {"text": "", "time": None} | post)
                 found.lines.append(line)
                 found.shapes[shape.name] += not self._named
-        elif not inner:
-            found.non_posts.append((line, "page without posts"))
         return [inner] if inner else []
 
     def _open(self, record: Record, line: int, found: Found) -> list[Any]:
@@ -132,7 +139,6 @@ class Unpacker:
             if inner := self._inside(record):
                 return inner
             if "errors" in record or "meta" in record or any(record.get(key) == [] for key in _ENVELOPES):
-                found.non_posts.append((line, "page without posts"))
                 return []
         found.rows.append(record)
         found.lines.append(line)
@@ -142,7 +148,10 @@ class Unpacker:
 
     def _is_row(self, record: Record) -> bool:
         """A row has a text, with a time or an id, so its `status` or `comments` make it no envelope."""
-        return any(isinstance(record[key], str) for key in self._keys(tuple(record)).texts)
+        keys = self._keys(tuple(record))
+        if any(type(record.get(key)) is list and _holds_objects(record[key]) for key in _ENVELOPES[:8]):
+            return False  # a page with a message and the time of its making
+        return any(type(record[key]) is str or (record[key] is None and keys.timed) for key in keys.texts)
 
     def _inside(self, record: Record) -> list[Any]:
         if inner := [record[key] for key in _ENVELOPES if _holds_objects(record.get(key))]:

@@ -105,6 +105,8 @@ def _shapes(files: list[dict[str, Any]], others: tuple[Shape, ...]) -> tuple[Sha
             if not (bases := [shape.description for shape in (*shapes, *others) if shape.name == like]):
                 raise ValueError(f"{name} is like {like}, which is no shape")
             description = bases[0] | description
+        if "text" in description and "time" not in description:
+            raise ValueError(f"{name} has a text, so it needs time too")
         shapes.append(Shape(name, description))
     return tuple(shapes)
 

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
+from babel.dates import format_datetime
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -142,3 +143,42 @@ def test_offsets_need_a_start(save, load, name, offsets):
         load(path)
     posts, _ = load(path, start="2024-05-17T23:30", tz="Europe/Athens")
     assert ((posts["time_us"] - MOMENT) // SECOND_US).to_list() == [-5, 123, 93_600]
+
+
+@pytest.mark.parametrize("locale", ["es_MX", "fi", "ko", "zh", "zh_Hant", "ja", "de", "fr", "pt", "ru", "el"])
+def test_times_as_each_language_writes_them(locale):
+    moments = [datetime(2024, month, 17, month * 2 % 24, 30, tzinfo=UTC) for month in range(1, 13)]
+    written = [
+        format_datetime(moment, width, locale=locale) for width in ("short", "medium") for moment in moments
+    ]
+    assert parse_times(pl.Series(written), Clock()).to_list() == list(map(to_us, moments)) * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("created_at,unix_timestamp,text\n2024-05-17 23:30,1715977800,x", {}),
+        ("date,time,posted_iso,text\n17/05/2024,14:30,2024-05-17T20:30:00Z,x", {}),
+        ("created_at,timestamp,text\n2024-05-17 20:30,1716000000,x", {}),
+        ("created,date,time,text\n2024-05-17 17:30:00 BRT,2024-05-17,17:30:00,x", {}),
+        ("created,epoch,text\n2024-05-18 02:00:00 IST,1715977800,x", {}),
+        ("created,date,time,text\n2024-05-18 02:00:00 IST,2024-05-18,02:00,x", {"tz": "Asia/Kolkata"}),
+        ("time,text\n2024-05-18 02:15 NPT,x", {"tz": "Asia/Kathmandu"}),
+        ("time,text\n24/05/17 20:30,x", {"date_order": "ymd"}),
+    ],
+)
+def test_the_unambiguous_time_wins(save, load, content, options):
+    assert load(save(content), **options)[0]["time_us"].to_list() == [MOMENT]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("created,date,time,text\n2024-05-18 02:00:00 IST,2024-05-18,02:00,x", "'IST'.*--tz"),
+        ("id,text\n1240000000000000001,x", "--time-column"),
+        ("id,retweets,text\n7370032484001513479,0,x", "--time-column"),
+    ],
+)
+def test_a_time_that_is_not_certain_is_refused_by_name(save, load, content, message):
+    with pytest.raises(StreamGridError, match=message):
+        load(save(content))

@@ -53,3 +53,8 @@ def test_records_with_one_real_id_are_one_post(save, load):
 def test_the_posts_own_id_wins_over_a_row_number_and_a_parent(save, load):
     assert load(save(f"id,tweet_id,time,text\n1,t7,{T},a\n"))[0]["id"][0] == "t7"
     assert distinct(load(save(table([("parent", "a"), ("parent", "b")], "post_id,time,text")))[0]) == 2
+
+
+def test_one_id_with_two_texts_does_not_spoil_its_column(save, load):
+    rows = [(f"key{at}", f"text{at}") for at in range(5)] + [("key0", "edited")]
+    assert load(save(table(rows, "uri,time,text")))[0]["id"].to_list() == [key for key, _ in rows]

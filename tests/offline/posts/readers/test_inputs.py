@@ -1,5 +1,7 @@
 import json
 import logging
+import os
+import threading
 
 import pytest
 
@@ -106,3 +108,48 @@ def test_real_exports():
     assert inspect([EXPORTS / "live-chat-ja-offsets.csv"], ReadOptions(start=T)).posts == 17_933
     ragged = inspect([EXPORTS / "conference-ragged.csv"])
     assert 0.2 < ragged.rejected / (ragged.posts + ragged.duplicates + ragged.rejected) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("head", "row"), [("time,text\n", f"{T},x\n"), ("", json.dumps({"time": T, "text": "x"}) + "\n")]
+)
+def test_a_slow_pipe_hands_on_what_has_come(monkeypatch, head, row):
+    out, into = os.pipe()
+    with os.fdopen(out) as stdin, os.fdopen(into, "wb", buffering=0) as pipe:
+        monkeypatch.setattr("sys.stdin", stdin)
+        rescue = threading.Timer(60, pipe.close)
+        rescue.start()
+        try:
+            batches = read(["-"])
+            for sent in (head + row + row[:5], row[5:]):
+                pipe.write(sent.encode())
+                assert (len(next(batches).posts), pipe.closed) == (1, False)
+        finally:
+            rescue.cancel()
+        pipe.close()
+        assert not list(batches)
+
+
+def test_a_file_of_removals_alone_is_read(save):
+    [batch] = read([save([{"remove": {"id": "1"}}, {"remove": {"author": "ana"}}])])
+    assert [removal.name for removal in batch.removals] == ["1", "ana"]
+
+
+def test_a_table_leaves_out_what_is_private_or_deleted(save, load):
+    table = f"time,text,user_protected,visibility\n{T},a,FALSE,public\n{T},b,TRUE,\n{T},c,FALSE,direct\n"
+    posts, rejected = load(save(table))
+    assert (posts["text"].to_list(), rejected) == (["a"], [(3, "not public"), (4, "not public")])
+    reddit = f"created_utc,title,body\n{T},One,more\n{T},Two,[deleted]\n{T},Three,\n{T},Comment,said\n"
+    assert load(save(reddit))[0]["text"].to_list() == ["One\n\nmore", "", "Three", "said"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["user_handle", "ownerUsername", "post_owner.username", "from.name", "authorMeta/name", "用户昵称"],
+)
+def test_the_author_is_found_among_other_peoples_names(save, load, caplog, name):
+    others = "time,text,in_reply_to_screen_name,music.authorName"
+    assert load(save(f"{others},user_id,{name}\n{T},x,bo,cy,7,ana"))[0]["author"][0] == "ana"
+    assert "no author" not in caplog.text
+    load(save(f"{others}\n{T},x,bo,cy"))
+    assert "no author" in caplog.text
