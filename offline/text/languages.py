@@ -79,15 +79,17 @@ def _main_scripts(words: Words, by_letter: Ints, tally: Ints, scripts: Ints) -> 
     Hashtags do not count, nor do the lone foreign letters of emoticons. Ideographs beside kana are Japanese.
     """
     for text in range(len(scripts)):
-        tally[:] = 0
+        tally[:] = lone_kana = 0
         for word in range(words.indptr[text], words.indptr[text + 1]):
+            if words.tagged[word]:
+                continue
             start = words.letter_ends[word]
             script = by_letter[min(words.letters[start], len(by_letter) - 1)]
-            if not words.tagged[word] and (
-                words.letter_ends[word + 1] > start + 1 or script in (_HAN, _KANA)
-            ):
+            if words.letter_ends[word + 1] > start + 1 or script == _HAN:
                 tally[script] += 1 if script == _LATIN else 2
-        if tally[_KANA]:
+            else:
+                lone_kana += script == _KANA
+        if tally[_KANA] or lone_kana:
             tally[_KANA], tally[_HAN] = tally[_KANA] + tally[_HAN], 0
         tally[_NO_SCRIPT] = best = 0
         for script in range(len(tally)):

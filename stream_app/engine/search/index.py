@@ -4,15 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache, reduce
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from offline.base.arrays import offsets_of, pack_arrays, unpack_arrays
 from offline.base.kernels import Ints, Mask
-from stream_app.engine.search.folding import NO_GAP, UNSPACED
-from stream_app.engine.search.postings import invert
+from stream_app.engine.search.folding import UNSPACED
+from stream_app.engine.search.postings import FAR, invert
 from stream_app.engine.search.query import And, Not, Phrase, Query, matches_text
 
 
@@ -25,7 +24,10 @@ class WordIndex:
     letter_ends: Ints
     indptr: Ints
     postings: Ints
-    """The texts that have word i are `postings[indptr[i]:indptr[i + 1]]`."""
+    positions: Ints
+    """Word i occurs in the texts `postings[indptr[i]:indptr[i + 1]]`, at these positions up to FAR."""
+    long_texts: Ints
+    """Those that reach FAR."""
     text_numbers: Ints
     """Each post's text."""
     first_posts: Ints
@@ -35,10 +37,11 @@ class WordIndex:
     def of(cls, texts: Sequence[str]) -> Self:
         numbers: dict[str, int] = {}
         text_numbers = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-        words, indptr, postings = invert(list(numbers))
+        words, indptr, postings, positions = invert(list(numbers))
         letter_ends = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
         first_posts = np.flatnonzero(np.diff(np.maximum.accumulate(text_numbers), prepend=-1))
-        parts = (letter_ends, indptr, postings, text_numbers, first_posts)
+        long_texts = np.unique(postings[positions == FAR])
+        parts = (letter_ends, indptr, postings, positions, long_texts, text_numbers, first_posts)
         narrow = (part.astype(np.min_scalar_type(part.max(initial=0))) for part in parts)
         return cls(np.frombuffer(b"".join(words), np.uint8), *narrow)
 
@@ -53,8 +56,8 @@ class WordIndex:
     def matches(self, query: Query, texts: Callable[[Ints], Sequence[str]]) -> Mask:
         """Return which posts match.
 
-        The index knows no word order, so `texts` is called, at most once, with the ascending positions of
-        posts that have all the words of a phrase.
+        The index knows the order of a text's first 255 words. `texts` is called, at most once, with the
+        ascending numbers of longer posts that may have a phrase.
         """
         sure, possible = self._bounds(query)
         if sure is not possible and len(unsure := np.flatnonzero(possible & ~sure)):
@@ -65,9 +68,7 @@ class WordIndex:
     def _bounds(self, query: Query) -> tuple[Mask, Mask]:
         """The texts that surely match, and those that may: the very same array if there is no doubt."""
         if isinstance(query, Phrase):
-            ranges, exact = _entries(query)
-            found = reduce(np.logical_and, (self._having(*entry) for entry in ranges))
-            return (found if exact else np.zeros_like(found)), found
+            return self._phrase_bounds(query)
         if isinstance(query, Not):
             sure, possible = self._bounds(query.part)
             found = ~possible
@@ -79,7 +80,32 @@ class WordIndex:
             return found, found
         return found, reduce(join, (possible for _, possible in parts))
 
-    def _having(self, word: bytes, prefix: bool) -> Mask:
+    def _phrase_bounds(self, phrase: Phrase) -> tuple[Mask, Mask]:
+        parts = [self._occurrences(*entry) for entry in _entries(phrase)]
+        if len(parts) == 1:
+            found = self._mask(self.postings[parts[0]])
+            return found, found
+        # Each occurrence says where the phrase would have to start: at text · 2¹⁶ + position - offset.
+        starts = [
+            ((self.postings[part].astype(np.int64) << 16) + self.positions[part] - offset)
+            for offset, part in enumerate(parts)
+        ]
+        if len(self.long_texts):
+            starts = [some[self.positions[part] < FAR] for some, part in zip(starts, parts, strict=True)]
+        if phrase.prefix:
+            starts[-1].sort()
+        sure = self._mask(reduce(_shared, sorted(starts, key=len)) >> 16)
+        if not len(self.long_texts):
+            return sure, sure
+        having = map(self._mask, [self.long_texts, *(self.postings[part] for part in parts)])
+        return sure, sure | reduce(np.logical_and, having)
+
+    def _mask(self, texts: Ints) -> Mask:
+        found = np.zeros(len(self.first_posts), np.bool_)
+        found[texts.astype(np.intp, copy=False)] = True
+        return found
+
+    def _occurrences(self, word: bytes, prefix: bool) -> slice:
         letters, ends = self.letters.data, self.letter_ends.data
 
         def spell(number: int) -> bytes:
@@ -91,18 +117,22 @@ class WordIndex:
             last = bisect_left(words, word + b"\xff", first, key=spell)
         else:
             last = first + (first < len(words) and spell(first) == word)
-        found = np.zeros(len(self.first_posts), np.bool_)
-        found[self.postings[self.indptr[first] : self.indptr[last]].astype(np.intp)] = True
-        return found
+        return slice(self.indptr[first], self.indptr[last])
+
+
+def _shared(few: Ints, many: Ints) -> Ints:
+    """The values that two ascending arrays both have."""
+    return few.compress(many.take(many.searchsorted(few), mode="clip") == few)
 
 
 @lru_cache(maxsize=1024)
-def _entries(phrase: Phrase) -> tuple[set[tuple[bytes, bool]], bool]:
-    """The entries that a text must have, each with whether it is a prefix, and whether that is enough."""
-    entries = []
+def _entries(phrase: Phrase) -> list[tuple[bytes, bool]]:
+    """The index's words that must stand in a row, each with whether it is a prefix."""
+    entries, follows_unspaced = [], False
     for place, word in enumerate(phrase.words, 1):
-        if UNSPACED.match(word):
-            entries += [(entry.encode(), False) for entry in [*map(NO_GAP.join, pairwise(word))] or [word]]
+        if unspaced := bool(UNSPACED.match(word)):
+            entries += [(entry.encode(), False) for entry in [""] * follows_unspaced + [*word]]
         else:
             entries.append((word.encode(), phrase.prefix and place == len(phrase.words)))
-    return set(entries), len(entries) == 1
+        follows_unspaced = unspaced
+    return entries

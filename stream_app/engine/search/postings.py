@@ -1,25 +1,38 @@
-"""Inverting texts: their distinct words in byte order, and the texts that have each.
+"""Inverting texts: their distinct words in byte order, and where each occurs.
 
-An unspaced script gives an entry for each character and for each pair of neighbours.
+Each character of an unspaced script counts as a word, and so does a gap between two: the empty word.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offline.base.arrays import offsets_of
-from offline.base.kernels import Ints, kernel
+from offline.base.kernels import Ints, kernel, step
 from stream_app.engine.search.folding import EDGE, FOLDS, compose
 
 Bytes = NDArray[np.uint8]
+
+FAR = 255
 
 _EDGE, _SPACE = ord(EDGE), ord(" ")
 _MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
 
-def invert(texts: list[str]) -> tuple[list[bytes], Ints, Ints]:
-    """Return the sorted words, where each starts among the postings, and the postings: numbers of texts."""
+class Postings(NamedTuple):
+    """Word i occurs at `indptr[i]:indptr[i + 1]` of `texts` and `positions`, in ascending order."""
+
+    words: list[bytes]
+    indptr: Ints
+    texts: Ints
+    positions: Bytes
+    """How many words come before it in its text; FAR for that many or more."""
+
+
+def invert(texts: list[str]) -> Postings:
     folded, text_ends = _folded(texts)
-    # A word takes two bytes with its space, and an unspaced character five for its two entries.
+    # A word takes two bytes with its space, and an unspaced character five with room for a gap.
     bounds, indptr = np.empty((len(folded) // 2 + 1, 2), np.int64), np.zeros(len(texts) + 1, np.int64)
     _find_words(folded, text_ends, bounds, indptr)
     count = int(indptr[-1])
@@ -29,14 +42,12 @@ def invert(texts: list[str]) -> tuple[list[bytes], Ints, Ints]:
 
     letters = folded.tobytes()
     words = [letters[start:end] for start, end in zip(*firsts[:distinct].T.tolist(), strict=True)]
-    order = sorted(range(distinct), key=words.__getitem__)
-    sizes = np.zeros(distinct, np.int64)
-    _drop_repeats(indptr, numbers, np.full(distinct, -1), sizes)
-    starts, cursors = offsets_of(sizes[order]), np.empty(distinct, np.int64)
+    order = np.array(sorted(range(distinct), key=words.__getitem__), np.intp)
+    starts, cursors = offsets_of(np.bincount(numbers)[order]), np.empty(distinct, np.int64)
     cursors[order] = starts[:-1]
-    postings = np.empty(starts[-1], np.uint32)
-    _fill(indptr, numbers, cursors, postings)
-    return [words[number] for number in order], starts, postings
+    owners, positions = np.empty(count, np.uint32), np.empty(count, np.uint8)
+    _fill(indptr, numbers, cursors, owners, positions)
+    return Postings([words[number] for number in order.tolist()], starts, owners, positions)
 
 
 def _folded(texts: list[str]) -> tuple[Bytes, Ints]:
@@ -76,24 +87,24 @@ def _fold(codes: Ints, rows: Ints, offsets: Ints, folds: Bytes, ends: Ints, fold
 
 @kernel
 def _find_words(folded: Bytes, text_ends: Ints, bounds: Ints, indptr: Ints) -> None:
-    count = i = before = 0
+    count = i = 0
     for text in range(len(text_ends)):
+        last_end = -1
         while i < text_ends[text]:
             start = i
             while folded[i] > _SPACE:
                 i += 1
             if i > start:
-                bounds[count, 0], bounds[count, 1] = start, i
-                count += 1
-                if start > 2 and folded[start - 1] == _EDGE and folded[start - 2] == _EDGE:
-                    bounds[count, 0], bounds[count, 1] = before, i
+                if 0 <= last_end < start - 2 and folded[last_end] == _EDGE and folded[start - 1] == _EDGE:
+                    bounds[count, 0] = bounds[count, 1] = start
                     count += 1
-                before = start
+                bounds[count, 0], bounds[count, 1] = start, i
+                count, last_end = count + 1, i
             i += 1
         indptr[text + 1] = count
 
 
-@kernel
+@step
 def _same(folded: Bytes, start: int, other: int, length: int) -> bool:
     differ = 0
     for i in range(length):
@@ -124,22 +135,9 @@ def _number_words(folded: Bytes, bounds: Ints, slots: Ints, numbers: Ints, first
 
 
 @kernel
-def _drop_repeats(indptr: Ints, numbers: Ints, last_text: Ints, sizes: Ints) -> None:
-    """Keep each word once in each text, in place, and count the texts that have it."""
-    kept = start = 0
-    for text in range(len(indptr) - 1):
-        for word in range(start, indptr[text + 1]):
-            number = numbers[word]
-            if last_text[number] != text:
-                last_text[number], numbers[kept] = text, number
-                sizes[number] += 1
-                kept += 1
-        start, indptr[text + 1] = indptr[text + 1], kept
-
-
-@kernel
-def _fill(indptr: Ints, numbers: Ints, cursors: Ints, postings: Ints) -> None:
+def _fill(indptr: Ints, numbers: Ints, cursors: Ints, texts: Ints, positions: Bytes) -> None:
     for text in range(len(indptr) - 1):
         for word in range(indptr[text], indptr[text + 1]):
-            postings[cursors[numbers[word]]] = text
+            place = cursors[numbers[word]]
+            texts[place], positions[place] = text, min(word - indptr[text], FAR)
             cursors[numbers[word]] += 1

@@ -27,6 +27,7 @@ def languages(model, texts):
         ("น้ำท่วมกรุงเทพ", "th"),
         ("it is all over for us ω", "en"),
         ("goal 2-1 😱", ""),
+        ("つ ◕_◕ つ", ""),
         ("", ""),
     ],
 )

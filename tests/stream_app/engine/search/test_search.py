@@ -74,17 +74,18 @@ def test_spans_mark_the_original_characters():
     assert [text[a:b] for a, b in spans(query, text)] == ["Straße &amp; cafe\u0301", "CLOSED", "京"]
 
 
-def test_texts_are_read_only_to_check_a_phrase():
-    texts, asked = ["a b", "b a", "a", "a b", "c a b"], []
+def test_texts_are_read_only_to_check_a_phrase_far_into_them():
+    far = "x " * 254
+    texts, asked = ["a b", "b a", far + "a b", far + "b a", far + "x a", far + "a b", "a b " + far], []
 
     def read(posts):
         asked.append(posts.tolist())
         return [texts[post] for post in posts]
 
     index = WordIndex.of(texts)
-    assert index.matches(parse_query("a b* -c"), read).tolist() == [True, True, False, True, False]
-    assert index.matches(parse_query('"a b" OR c'), read).tolist() == [True, False, False, True, True]
-    assert asked == [[0, 1]]
+    assert np.flatnonzero(~index.matches(parse_query("a b*"), read)).tolist() == [4]
+    assert np.flatnonzero(index.matches(parse_query('"a b" OR c'), read)).tolist() == [0, 2, 5, 6]
+    assert asked == [[2, 3]]
 
 
 def test_a_block_may_be_empty_or_large():
@@ -105,13 +106,14 @@ def plain_match(groups, text):
 
 
 word = st.text("ab", min_size=1, max_size=2) | st.text("東京", min_size=1, max_size=3)
-unit = st.tuples(st.booleans(), st.lists(word, min_size=1, max_size=2), st.booleans())
+short_text = st.text("abA ,東京", max_size=8)
+unit = st.tuples(st.booleans(), st.lists(word, min_size=1, max_size=3), st.booleans())
 
 
 @seeded
 @given(
     st.lists(st.lists(unit, min_size=1, max_size=2), min_size=1, max_size=2),
-    st.lists(st.text("abA ,東京", max_size=8), min_size=10, max_size=30),
+    st.lists(short_text | short_text.map(lambda text: "0 " * 253 + text), min_size=10, max_size=30),
 )
 def test_the_index_agrees_with_regular_expressions(groups, texts):
     query = " ".join(
