@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from offline.base.arrays import offsets_of, pack_arrays, unpack_arrays
+from offline.base.arrays import pack_arrays, unpack_arrays
 from offline.base.kernels import Ints, Mask
 from stream_app.engine.search.folding import UNSPACED
 from stream_app.engine.search.postings import FAR, invert
@@ -37,13 +37,12 @@ class WordIndex:
     def of(cls, texts: Sequence[str]) -> Self:
         numbers: dict[str, int] = {}
         text_numbers = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
-        words, indptr, postings, positions = invert(list(numbers))
-        letter_ends = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+        letters, letter_ends, indptr, postings, positions = invert(list(numbers))
         first_posts = np.flatnonzero(np.diff(np.maximum.accumulate(text_numbers), prepend=-1))
         long_texts = np.unique(postings[positions == FAR])
         parts = (letter_ends, indptr, postings, positions, long_texts, text_numbers, first_posts)
         narrow = (part.astype(np.min_scalar_type(part.max(initial=0))) for part in parts)
-        return cls(np.frombuffer(b"".join(words), np.uint8), *narrow)
+        return cls(letters, *narrow)
 
     def encode(self) -> bytes:
         return pack_arrays({field.name: getattr(self, field.name) for field in fields(self)})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.arrays import offsets_of
+from offline.base.arrays import offsets_of, spans
 from offline.base.kernels import Ints, kernel, step
 from stream_app.engine.search.folding import EDGE, FOLDS, compose
 
@@ -23,7 +23,8 @@ _MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 class Postings(NamedTuple):
     """Word i occurs at `indptr[i]:indptr[i + 1]` of `texts` and `positions`, in ascending order."""
 
-    words: list[bytes]
+    letters: Bytes
+    letter_ends: Ints
     indptr: Ints
     texts: Ints
     positions: Bytes
@@ -40,19 +41,31 @@ def invert(texts: list[str]) -> Postings:
     slots = np.zeros(2 << count.bit_length(), np.uint32)
     distinct = _number_words(folded, bounds, slots, numbers, firsts)
 
-    letters = folded.tobytes()
-    words = [letters[start:end] for start, end in zip(*firsts[:distinct].T.tolist(), strict=True)]
-    order = np.array(sorted(range(distinct), key=words.__getitem__), np.intp)
+    order = _byte_order(folded, firsts[:distinct])
+    word_starts, word_ends = firsts[order].T
+    letters = folded[spans(word_starts, word_ends - word_starts)]
     starts, cursors = offsets_of(np.bincount(numbers)[order]), np.empty(distinct, np.int64)
     cursors[order] = starts[:-1]
     owners, positions = np.empty(count, np.uint32), np.empty(count, np.uint8)
     _fill(indptr, numbers, cursors, owners, positions)
-    return Postings([words[number] for number in order.tolist()], starts, owners, positions)
+    return Postings(letters, offsets_of(word_ends - word_starts), starts, owners, positions)
+
+
+def _byte_order(folded: Bytes, bounds: Ints) -> Ints:
+    """Sort the words by their first eight bytes, and only those that tie by all of them."""
+    heads = np.zeros(len(bounds), np.uint64)
+    _read_heads(folded, bounds, heads)
+    order = np.argsort(heads)
+    ties = np.flatnonzero(np.diff(heads[order]) == 0)
+    tied, letters = np.union1d(ties, ties + 1), folded.tobytes()
+    words = [letters[start:end] for start, end in bounds[order[tied]].tolist()]
+    order[tied] = order[tied[sorted(range(len(words)), key=words.__getitem__)]]
+    return order
 
 
 def _folded(texts: list[str]) -> tuple[Bytes, Ints]:
     """The folded texts in UTF-8, each with a space after it, and where each ends."""
-    composed = [compose(text) for text in texts]
+    composed = [text if text.isascii() and "&" not in text else compose(text) for text in texts]
     codes = np.frombuffer(" ".join([*composed, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
     present = np.union1d(np.arange(128), codes[codes >= 128])
     folds = [FOLDS[code].encode() for code in present.tolist()]
@@ -132,6 +145,13 @@ def _number_words(folded: Bytes, bounds: Ints, slots: Ints, numbers: Ints, first
             slots[slot] = distinct
         numbers[word] = slots[slot] - 1
     return distinct
+
+
+@kernel
+def _read_heads(folded: Bytes, bounds: Ints, heads: Ints) -> None:
+    for word in range(len(heads)):
+        for i in range(min(8, bounds[word, 1] - bounds[word, 0])):
+            heads[word] |= np.uint64(folded[bounds[word, 0] + i]) << np.uint64(56 - 8 * i)
 
 
 @kernel

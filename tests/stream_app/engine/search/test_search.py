@@ -88,6 +88,12 @@ def test_texts_are_read_only_to_check_a_phrase_far_into_them():
     assert asked == [[2, 3]]
 
 
+def test_long_words_that_begin_alike_are_told_apart():
+    texts = ["parliaments", "parliament", "parliamentary", "parliame", "parliam", "parlour"]
+    assert [found(text, texts) for text in texts] == np.eye(6, dtype=bool).tolist()
+    assert found("parliament*", texts) == [True] * 3 + [False] * 3
+
+
 def test_a_block_may_be_empty_or_large():
     assert found("a", []) == []
     assert np.flatnonzero(found("69999", [str(n) for n in range(70_000)])).tolist() == [69_999]
