@@ -3,13 +3,18 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import pairwise
-from typing import Any, Self, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, cast
 
+from offline.base.errors import StreamGridError
 from offline.base.times import find_zone, parse_time, show_time
 from stream_app import protocol
 from stream_app.api.comparison import Comparison, compare_summaries
 from stream_app.api.slices import slice_edges
 from stream_app.protocol import Driver, Method, Reply, Request, TopicOrder, make_request
+
+if TYPE_CHECKING:
+    from gensim.corpora import Dictionary
+    from gensim.models import LdaModel
 
 TOP_BURSTS = 5
 
@@ -102,6 +107,14 @@ class Source:
         for frame in frames:
             summaries = [self.summarize(length=length, method=method, **frame) for method in methods]
             yield compare_summaries(summaries, reference)
+
+    def to_gensim(self) -> "tuple[LdaModel, Dictionary]":
+        """Return the event's topics, under the same numbers, for gensim's tools and pyLDAvis."""
+        from offline.training.gensim_model import to_gensim
+
+        if (model := getattr(self._driver, "model", None)) is None:
+            raise StreamGridError("This event's model is with its workers; use to_gensim on its folder.")
+        return to_gensim(model)
 
     def _ask(self, kind: protocol.Kind, framing: Framing, **others: object) -> Reply:
         fields: dict[str, Any] = {"request_id": "", "kind": kind, "tz": self.tz, **framing, **others}

@@ -19,7 +19,8 @@ class EmbeddedDriver:
         self._folder = folder
         self._on_close = on_close
         self._engine = Engine(load_model(folder / store.MODEL), lambda key: self._rows.bodies(key))
-        self._absorbed = store.Manifest(model=self._engine.model.fingerprint)
+        self.model = self._engine.model
+        self._absorbed = store.Manifest(model=self.model.fingerprint)
         self._rows = store.RowReader(folder)
         self._turn = threading.Lock()
         self._absorb(manifest)
