@@ -88,7 +88,7 @@ def own_shapes(file: str) -> tuple[Shape, ...]:
         shapes = _shapes([tomllib.loads(Path(file).read_text("utf-8-sig"))], known_shapes())
         for shape in shapes:
             _ = shape.line, shape.path, shape.tables, shape.fits(())
-    except (OSError, ValueError, TypeError, AttributeError, RecursionError, re.error) as error:
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError, SyntaxError, re.error) as error:
         cause = " ".join(str(error).removesuffix("^").split())
         raise StreamGridError(f"{file} cannot be read as shapes ({cause}); see docs/shapes.md.") from None
     return shapes
