@@ -43,13 +43,16 @@ def _overview(found: "Inspection") -> Sheet:
     skips = [(skip.file, skip.line, skip.reason) for skip in found.skipped]
     notes = [
         f"Duplicates: {found.duplicates:,}. Rejected: {found.rejected:,}. Not posts: {found.non_posts:,}.",
-        f"Far from the rest in time, and outside the default frame: {found.stray_times:,}.",
     ]
+    if found.removals:
+        notes.append(f"Removals, which an event applies to these posts: {found.removals:,}.")
+    if found.stray_times:
+        notes.append(f"Far from the rest in time, and outside the default frame: {found.stray_times:,}.")
     return Sheet(
         objects=[found],
         fields=(*_COUNTS, "skipped_file", "skipped_line", "skipped_reason"),
         records=[(*counts, *skip) for skip in skips] or [(*counts, None, None, None)],
-        title=f"{found.posts:,} posts from {found.first} to {found.last} ({found.tz})",
+        title=f"{found.posts:,} post{'s' * (found.posts != 1)} from {found.first} to {found.last} ({found.tz})",
         columns=("File", "Format", "Records", "Fields taken"),
         rows=[
             (
@@ -60,7 +63,7 @@ def _overview(found: "Inspection") -> Sheet:
             )
             for file in found.files
         ],
-        notes=notes if found.stray_times else notes[:1],
+        notes=notes,
     )
 
 

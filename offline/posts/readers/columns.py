@@ -1,6 +1,7 @@
 """One export's tables into posts, with an account of each row."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -130,8 +131,12 @@ def _first_filled(source: pl.DataFrame, names: list[str], field: str) -> tuple[p
     def filled(name: str) -> pl.Series:
         return source[name].replace("", None) if field == "text" else without_blanks(source[name])
 
-    if field == "private":  # Any of these columns may close a post.
-        return source.select(pl.concat_str(names, separator="\n", ignore_nulls=True)).to_series(), names
+    if field == "private":  # Any of these columns may close a post, but a visibility of 1 does not.
+        marks = (
+            pl.col(name).str.replace(r"(?i)^(?:true|yes|1.*)$", "") if "visib" in name.lower() else name
+            for name in names
+        )
+        return source.select(pl.concat_str(marks, separator="\n", ignore_nulls=True)).to_series(), names
     if len(names) == 1:
         return source[names[0]], names
     cells, used = filled(names[0]), names[:1]
@@ -185,8 +190,20 @@ def _finish(
     }
     taken = {field: name for field, name in fields.items() if field in ("time", "text") or _has(posts, field)}
     noted = {note: count for note, count in notes.items() if count}
+    if "id" in cells and "url" not in cells and (link := _link(fields["id"], posts["id"])) is not None:
+        posts = posts.with_columns(url=link)
     posts = ids.fill(posts.drop("fault"))
     return Part(table.format, posts, sorted(rejected), non_posts, taken, noted, table.removals)
+
+
+def _link(column: str, ids: pl.Series) -> pl.Expr | None:
+    """Make the address of a post whose id tells its platform."""
+    if re.fullmatch(r"(?i)\W*(?:tweet.?id|id_str)\W*", column):
+        return "https://x.com/i/status/" + pl.col("id").str.extract(r"^(\d{17,19})$")
+    if ids.head(1).str.starts_with("at://").any():
+        post = pl.col("id").str.extract(r"^at://([^/]+/app\.bsky\.feed\.post/.+)")
+        return "https://bsky.app/profile/" + post.str.replace("app.bsky.feed.", "", literal=True)
+    return None
 
 
 def _has(posts: pl.DataFrame, field: str) -> bool:

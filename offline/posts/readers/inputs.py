@@ -17,7 +17,7 @@ from typing import IO, Any, Protocol, cast
 import polars as pl
 
 from offline.base.errors import StreamGridError
-from offline.base.progress import Progress
+from offline.base.progress import Progress, notices
 from offline.posts.options import ReadOptions
 from offline.posts.readers import frames
 from offline.posts.readers.delimited import read_delimited
@@ -39,7 +39,13 @@ Input = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
 _HEAD_SIZE = 1_000_000
 _PACKED = r"(?:\.(?:gz|zst|zstd))?$"
 _JSON_NAME = r"(?i)\.(?:json|jsonl|ndjson|js)" + _PACKED
-_EXPORT_NAME = r"(?i)\.(?:csv|tsv|tab|json|jsonl|ndjson|js|parquet|xlsx)" + _PACKED + r"|\.zst$"
+_EXPORT_NAME = (
+    r"(?i)\.(?:csv|tsv|tab|json|jsonl|ndjson|js|parquet|xlsx)"
+    + _PACKED
+    + r"|\.zst$|(?:^_chat|whatsapp.*)\.txt$"
+)
+_INBOX = r"(?:^|/)messages/[^/]+/[^/]+/message_\d+\.json$"
+"""Where a whole download from Meta keeps its chats."""
 _JSON_START = rf"""\s*(?:{ASSIGNMENT})?(?:\[\s*[\[{{\]]|\{{\s*["}}])"""
 _LOG_START = re.compile(r"(?:[:#].*\n|\s)*+")
 """Only comments may stand before the first record of a text log."""
@@ -102,6 +108,9 @@ def _files_in(folder: Path) -> list[Path]:
         and (file.suffix != ".js" or _holds_tweets(file))
         and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(folder).parts)
     ]
+    if inbox := {file for file in files if re.search(_INBOX, file.relative_to(folder).as_posix())}:
+        notices.info("%s: left out %s files of private messages; name one to read it.", folder, len(inbox))
+        files = [file for file in files if file not in inbox]
     if not files:
         raise StreamGridError(f"{folder} holds no CSV, JSON, Parquet or xlsx file; name a file of posts.")
     return files

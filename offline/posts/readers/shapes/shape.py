@@ -27,7 +27,10 @@ class Shape:
 
     def fits(self, keys: tuple[str, ...]) -> bool:
         needed = self.description.get("has", "").split()
-        return not self.line and all(any(key in keys for key in either.split("|")) for either in needed)
+        return not self.line and all(
+            any(key in keys for key in either.lstrip("!").split("|")) != either.startswith("!")
+            for either in needed
+        )
 
     @cached_property
     def line(self) -> re.Pattern[str] | None:

@@ -153,3 +153,31 @@ def test_the_author_is_found_among_other_peoples_names(save, load, caplog, name)
     assert "no author" not in caplog.text
     load(save(f"{others}\n{T},x,bo,cy"))
     assert "no author" in caplog.text
+
+
+def test_the_sample_shows_nothing_that_is_removed_or_replaced(save):
+    posts = [{"id": f"key{at}", "time": T, "text": f"old {at}", "author": f"a{at}"} for at in range(300)]
+    later = [
+        posts[2] | {"text": "new", "edited": T},
+        {"remove": {"id": "key0"}},
+        {"remove": {"author": "a1"}},
+    ]
+    found = inspect([save(posts + later)])
+    assert ([post["text"] for post in found.sample], found.removals) == (["new", "old 3", "old 4"], 2)
+
+
+def test_a_folder_gives_a_chat_log_but_not_a_whole_downloads_inbox(tmp_path, load):
+    inbox = tmp_path / "messages/inbox/ana_1"
+    inbox.mkdir(parents=True)
+    (inbox / "message_1.json").write_text(
+        '{"messages": [{"sender_name": "a", "timestamp_ms": 1715977800000}]}'
+    )
+    (tmp_path / "_chat.txt").write_text("[17.05.24, 20:30:00] Bo: hello")
+    assert [load(folder)[0]["author"].to_list() for folder in (tmp_path, inbox)] == [["Bo"], ["a"]]
+
+
+def test_a_link_is_made_where_the_id_tells_the_platform(save, load):
+    tweet = load(save(f"tweet_id,time,text,visibility\n629697200650592257,{T},x,1"))[0]
+    skeet = load(save(f"uri,time,text\nat://d/app.bsky.feed.post/k,{T},x"))[0]
+    assert tweet["url"][0] == "https://x.com/i/status/629697200650592257"
+    assert skeet["url"][0] == "https://bsky.app/profile/d/post/k"

@@ -182,7 +182,7 @@ def test_a_chat_log(save, load, block):
         "5/17/24, 8:29\u202fPM - Ana made this group\r\n"
         "5/17/24, 8:30\u202fPM - Ana: Doors: open\r\nand warm <This message was edited>\r\n"
         "5/17/24, 8:31\u202fPM - Bo: This message was deleted\r\n"
-        "5/17/24, 8:32\u202fPM - Bo: IMG-1.jpg (file attached)\r\nThe queue\r\n"
+        "5/17/24, 8:32\u202fPM\xa0-\xa0Bo:\xa0IMG-1.jpg (file attached)\r\nThe queue\r\n"
         "5/17/24, 8:33\u202fPM - Bo: <Media omitted>"
     )
     posts, rejected = load(save(log, "chat.txt"), block=block)
