@@ -34,17 +34,19 @@ _USUAL = {
     "author": """author screenname userscreenname username userusername authorusername authorhandle handle
         fromuser user authorname authordisplayname acct accountacct uniqueid sender sendername
         from nickname displayname influencer autor auteur usuario benutzer 投稿者
-        用户 用户昵称 用户名 昵称 작성자 автор""",
+        用户 用户昵称 用户名 昵称 작성자 автор
+        postedby poster commenter chatter creator writer uploader owner profilename""",
     "reposts": """reposts repostcount retweetcount retweetscount retweets nretweets publicmetricsretweetcount
         reblogscount reblogs boosts sharecount shares numcrossposts forwards 转发数""",
     "repost_of": """repostof retweetof retweetedid retweetedstatusidstr retweetedstatusid retweetedtweetid
-        retweetid retweetstatusid referencedtweetsretweetedid reblogid""",
+        retweetid retweettweetid retweetstatusid referencedtweetsretweetedid reblogid""",
     "media": """media mediaurls mediaurl mediaurlhttps attachmentsmedia images image imageurls imageurl
         imagepath photos photo photourl pictures picture displayurl fullpicture 微博图片url""",
     "url": "permalink statusurl tweeturl posturl twitterurl url link webvideourl",
     "version_of": "versionof",
     "edited": "edited editedat editedus editdate editedunixtime",
-    "account": "account authorid userid useridstr userdid authordid fromuserid fromid ownerid",
+    "account": """account authorid userid useridstr userdid authordid fromuserid fromid ownerid senderid
+        pubkey""",
     "language": "language lang",
     "sensitive": "sensitive possiblysensitive over18 nsfw isnsfw",
     "private": """visibility privacy private isprivate protected isprotected userprotected authorprotected
