@@ -25,12 +25,13 @@ class LocalWorker:
     """Starts at once. Its log lies beside its folder, and each start of that folder begins it anew."""
 
     def __init__(
-        self, url: str, model: Path, folder: Path, *options: str, env: Mapping[str, str] = {}
+        self, url: str, model: Path | None, folder: Path, *options: str, env: Mapping[str, str] = {}
     ) -> None:
         self.folder = folder
         self._log = folder.with_name(f"{folder.name}.log")
         folder.parent.mkdir(parents=True, exist_ok=True)
-        command = [*STREAMGRID, "worker", url, "--model", str(model), "--data-dir", str(folder), *options]
+        command = [*STREAMGRID, "worker", url, "--data-dir", str(folder), *options]
+        command += ["--model", str(model)] if model else []
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **env})
 

@@ -3,12 +3,20 @@
 Times are ISO 8601 strings in the request's zone. A frame is half-open: [from, to).
 """
 
-from typing import Annotated, Any, Literal, Protocol, get_args
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from offline.base.errors import StreamGridError
+from offline.base.progress import Progress
+from offline.training.options import TrainOptions
+
+if TYPE_CHECKING:
+    from offline.model.model import Model
+    from offline.posts.post import Removal
 
 Kind = Literal["summary", "status", "topics", "bursts", "posts", "grid", "picture"]
 Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]
@@ -36,6 +44,23 @@ class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     sort: TopicOrder = "posts"
     digest: str | None = None
     """Which picture a `picture` request wants."""
+    last: str | None = None
+    """In place of `from` and `to`: the frame of this length that ends at the event's latest post."""
+    match: str | None = None
+    author: tuple[str, ...] = ()
+    not_author: tuple[str, ...] = ()
+    lang: tuple[str, ...] = ()
+    about: str | None = None
+    """Plain words on which a summary should bear."""
+
+
+FILTERS = ("topic", "pictures", "match", "author", "not_author", "lang", "about")
+
+
+def filters_of(request: Request) -> dict[str, Any]:
+    """Return the fields by which a request limits its posts, as JSON has them."""
+    given = msgspec.json.decode(msgspec.json.encode(request))
+    return {name: given[name] for name in FILTERS if name in given}
 
 
 class Reply(Struct, kw_only=True):
@@ -55,6 +80,8 @@ class FramedReply(Reply, kw_only=True):
     end: str | None = field(name="to")
     tz: str
     scale: str
+    filters: dict[str, Any] = {}
+    """The request's topic and filters. If there are any, the reply is about those posts alone."""
 
 
 class Burst(Struct, kw_only=True):
@@ -76,6 +103,9 @@ class RankedPost(Struct, kw_only=True):
     author: str | None
     media: list[str]
     url: str | None
+    language: str | None = None
+    sensitive: bool = False
+    """Its pictures should be covered until they are asked for."""
     topic: int | None
     topic_terms: list[str]
     rank: int
@@ -152,7 +182,7 @@ class Thumbnail(Reply, kw_only=True):
 
 
 class Status(Reply, kw_only=True):
-    """`read` = `assigned` + `unassigned` + `duplicates` + `rejected`, and `posts` is the first two."""
+    """`read` = `posts` + `duplicates` + `rejected` + `removed`, and `posts` = `assigned` + `unassigned`."""
 
     read: int
     posts: int
@@ -160,17 +190,25 @@ class Status(Reply, kw_only=True):
     unassigned: int
     duplicates: int
     rejected: int
+    removed: int = 0
+    """Posts that were read and taken out, their reposts included."""
+    removals: int = 0
+    """The distinct ids and authors whose removal was asked for, whether or not a post had them."""
     pictures: int
-    """Distinct picture files that were opened."""
+    """The posts' distinct picture files that were opened."""
     first: str | None
     last: str | None
     start: str | None = field(name="from")
     """With `end`, the default frame: the span without stray times."""
     end: str | None = field(name="to")
+    now: str | None = None
+    """Where `last` frames end: just after the latest post that no wrong clock dated."""
     tz: str
     model: dict[str, Any]
     pending: int = 0
     """On Kafka, the records of NAME.posts that are not yet absorbed."""
+    expired: int = 0
+    """On Kafka, the offsets of NAME.posts whose records Kafka deleted before they were read."""
     absorbed_offsets: dict[int, int] = {}
     """On Kafka, the offset of each partition of NAME.posts below which every record is absorbed."""
 
@@ -195,11 +233,24 @@ REPLIES: dict[Kind, type[Reply]] = {
 }
 
 
+class NoWorker(StreamGridError):
+    """The event is on Kafka, and nobody is there to answer."""
+
+
 class Driver(Protocol):
     """Whatever answers requests: the engine on a local store, or a client of the workers."""
 
     def answer(self, request: Request) -> Reply:
         """Return the reply of the request's kind, or raise StreamGridError. Safe from several threads."""
+
+    @property
+    def model(self) -> "Model": ...
+
+    def remove(self, removals: "Sequence[Removal]", progress: Progress) -> None: ...
+
+    def retrain(self, options: TrainOptions, progress: Progress) -> None: ...
+
+    def purge(self, worker_folders: "Sequence[Path]", progress: Progress) -> None: ...
 
     def close(self) -> None: ...
 

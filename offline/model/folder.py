@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from zipfile import BadZipFile
@@ -13,7 +12,7 @@ import numpy as np
 
 from offline.base.errors import StreamGridError
 from offline.base.folders import check_target, sole_writer, staged, write_atomically
-from offline.model.model import BY_TERM, PARTS, Model, Provenance, Settings, arrays_of
+from offline.model.model import Model, Provenance, Settings, arrays_of, model_of
 from offline.text.lexicon import TEXT_RULES
 
 FORMAT = 1
@@ -43,7 +42,7 @@ def _header(manifest: bytes) -> _Header | None:
     return header if header.kind == _KIND else None
 
 
-def _write(model: Model, folder: Path) -> None:
+def write_model(model: Model, folder: Path) -> None:
     """The manifest comes last and names the arrays, so the old model stands until the new one is whole."""
     arrays = folder / f"arrays-{model.fingerprint}.npz"
     packed = io.BytesIO()
@@ -73,10 +72,10 @@ def model_writer(folder: str | PathLike[str]) -> Iterator[Callable[[Model], None
     def save(model: Model) -> None:
         check()
         if (target / _MANIFEST).exists():
-            _write(model, target)
+            write_model(model, target)
         else:
-            with staged(target) as stage:
-                _write(model, stage)
+            with staged(target, _MANIFEST) as stage:
+                write_model(model, stage)
 
     check()
     with sole_writer(target):
@@ -115,12 +114,7 @@ def _read(folder: Path, data: bytes) -> Model | None:
     try:
         manifest = msgspec.json.decode(data, type=_Manifest)
         with np.load(io.BytesIO((folder / f"arrays-{manifest.fingerprint}.npz").read_bytes())) as arrays:
-            parts = {
-                part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))
-                for part, kind in PARTS.items()
-            }
-            by_term = {name: arrays[name] for name in BY_TERM}
-        model = Model(manifest.settings, manifest.terms, **by_term, **parts, provenance=manifest.provenance)
+            model = model_of(manifest.settings, manifest.terms, arrays, manifest.provenance)
     except (FileNotFoundError, EOFError, KeyError, ValueError, BadZipFile, msgspec.DecodeError):
         return None
     if model.settings.text_rules != TEXT_RULES:

@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from offline.base.arrays import Arrays
 from offline.text.lexicon import BUCKETS, TEXT_RULES, Cuts, Lexicon
 
 UNASSIGNED = -1
@@ -115,10 +116,11 @@ class Model:
 
     def top_terms(self, topic: int, n: int = 10) -> list[str]:
         """The topic's most probable terms; none for UNASSIGNED."""
+        return [self.terms[term] for term in self.ranked_terms(topic)[:n]]
+
+    def ranked_terms(self, topic: int) -> NDArray[np.intp]:
         indptr, terms = self._ranked
-        return (
-            [self.terms[term] for term in terms[indptr[topic] : indptr[topic + 1]][:n]] if topic >= 0 else []
-        )
+        return terms[:0] if topic == UNASSIGNED else terms[indptr[topic] : indptr[topic + 1]]
 
     @cached_property
     def _ranked(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -148,3 +150,13 @@ def arrays_of(model: Model) -> dict[str, NDArray[Any]]:
         for part, kind in PARTS.items()
         for field in fields(kind)
     }
+
+
+def model_of(settings: Settings, terms: list[str], arrays: Arrays, provenance: Provenance | None) -> Model:
+    """Undo `arrays_of`."""
+    parts = {
+        part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))
+        for part, kind in PARTS.items()
+    }
+    by_term: dict[str, Any] = {name: arrays[name] for name in BY_TERM}
+    return Model(settings, terms, **by_term, **parts, provenance=provenance)

@@ -48,11 +48,11 @@ def open(
 
         return Source(KafkaDriver(only), reading.tz)
 
-    from stream_app.storage.embedded import EmbeddedDriver
-    from stream_app.storage.store import MANIFEST
+    from stream_app.storage.folder.embedded import EmbeddedDriver
+    from stream_app.storage.folder.manifest import MANIFEST
 
     if only is not None and Path(only, MANIFEST).is_file():
-        return Source(EmbeddedDriver(Path(only)), reading.tz)
+        return Source(EmbeddedDriver(Path(only), progress=progress), reading.tz)
     scratch = tempfile.TemporaryDirectory(prefix="streamgrid-")
     try:
         event = Path(scratch.name, "event")
@@ -83,7 +83,7 @@ def build(
 ) -> None:
     """Fill the event folder `out`, training a model unless given one. An existing event gains posts."""
     from offline.model.folder import load_model
-    from stream_app.storage.building import build_event
+    from stream_app.storage.folder.building import build_event
 
     given = None if model is None else load_model(Path(model))
     build_event(

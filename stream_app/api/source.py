@@ -1,12 +1,16 @@
 """An open event. Every question is a request, so files, folders and Kafka answer alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, cast
 
 from offline.base.errors import StreamGridError
+from offline.base.progress import Progress, silent
 from offline.base.times import find_zone, parse_time, show_time
+from offline.training.options import TrainOptions
 from stream_app import protocol
 from stream_app.api.comparison import Comparison, compare_summaries
 from stream_app.api.slices import slice_edges
@@ -27,6 +31,11 @@ class Framing(TypedDict, total=False):
     scale: str | None
     topic: int | None
     pictures: bool
+    last: str | None
+    match: str | None
+    author: str | Sequence[str]
+    not_author: str | Sequence[str]
+    lang: str | Sequence[str]
 
 
 class Source:
@@ -52,23 +61,37 @@ class Source:
         return cast(protocol.Status, self._ask("status", {}))
 
     def summarize(
-        self, *, length: int = 10, method: Method = "moments", **framing: Unpack[Framing]
+        self,
+        *,
+        length: int = 10,
+        method: Method = "moments",
+        about: str | None = None,
+        **framing: Unpack[Framing],
     ) -> protocol.Summary:
-        return cast(protocol.Summary, self._ask("summary", framing, length=length, method=method))
+        return cast(
+            protocol.Summary, self._ask("summary", framing, length=length, method=method, about=about)
+        )
 
     def summarize_every(
-        self, every: str, *, length: int = 10, method: Method = "moments", **framing: Unpack[Framing]
+        self,
+        every: str,
+        *,
+        length: int = 10,
+        method: Method = "moments",
+        about: str | None = None,
+        **framing: Unpack[Framing],
     ) -> Iterator[protocol.Summary]:
         """Yield a summary for each slice of the frame, such as each "15m" or each calendar "1d"."""
         zone = find_zone(self.tz)
-        whole = self.bursts(length=1, **framing)  # the cheapest reply that names the frame
+        whole = self.topics(length=1, **framing)  # the cheapest reply that names the frame
         if whole.start is None or whole.end is None:
             return
         start_us, end_us = parse_time(whole.start, zone), parse_time(whole.end, zone)
-        edges = slice_edges(start_us, end_us, every, zone, round_start=framing.get("start") is None)
+        named = framing.pop("last", None) is not None or framing.get("start") is not None
+        edges = slice_edges(start_us, end_us, every, zone, round_start=not named)
         for start_us, end_us in pairwise(edges):
             framing |= {"start": show_time(start_us, zone), "end": show_time(end_us, zone)}
-            yield self.summarize(length=length, method=method, **framing)
+            yield self.summarize(length=length, method=method, about=about, **framing)
 
     def topics(
         self, *, length: int = protocol.MAX_LENGTH, sort: TopicOrder = "posts", **framing: Unpack[Framing]
@@ -101,7 +124,7 @@ class Source:
         `reference` is a summary in your own words, against which each gets ROUGE scores.
         """
         frames = [framing]
-        if framing.get("start") is None and framing.get("end") is None:
+        if all(framing.get(side) is None for side in ("start", "end", "last")):
             bursts = self.bursts(length=TOP_BURSTS, **framing).bursts
             frames = [framing | {"start": burst.start, "end": burst.end} for burst in bursts] or frames
         for frame in frames:
@@ -112,13 +135,38 @@ class Source:
         """Return the event's topics, under the same numbers, for gensim's tools and pyLDAvis."""
         from offline.training.gensim_model import to_gensim
 
-        if (model := getattr(self._driver, "model", None)) is None:
-            raise StreamGridError("This event's model is with its workers; use to_gensim on its folder.")
-        return to_gensim(model)
+        return to_gensim(self._driver.model)
+
+    def remove(
+        self, *, ids: str | Iterable[str] = (), authors: str | Iterable[str] = (), progress: Progress = silent
+    ) -> None:
+        """Take posts out of every answer, with their reposts. They stay out if they are sent again."""
+        from offline.posts.post import Removal
+
+        removals = [Removal("id", str(name).strip()) for name in _listed(ids)]
+        removals += [Removal("author", name.strip()) for name in _listed(authors)]
+        if not removals or not all(removal.name.lstrip("@") for removal in removals):
+            raise StreamGridError("Name the ids or the authors to remove; none may be empty.")
+        self._driver.remove(removals, progress)
+
+    def purge(
+        self, *, worker_folders: Iterable[str | PathLike[str]] = (), progress: Progress = silent
+    ) -> None:
+        """Erase what is left of removed and replaced posts. On Kafka the workers must be stopped."""
+        self._driver.purge([Path(folder) for folder in worker_folders], progress)
+
+    def retrain(self, training: TrainOptions = TrainOptions(), *, progress: Progress = silent) -> None:
+        """Replace the model by one of the event's own posts. Questions are answered meanwhile."""
+        self._driver.retrain(training, progress)
 
     def _ask(self, kind: protocol.Kind, framing: Framing, **others: object) -> Reply:
         fields: dict[str, Any] = {"request_id": "", "kind": kind, "tz": self.tz, **framing, **others}
         for name, key in (("start", "from"), ("end", "to")):
             side = fields.pop(name, None)
             fields[key] = side.isoformat() if isinstance(side, date) else side
+        fields |= {name: _listed(fields[name]) for name in ("author", "not_author", "lang") if name in fields}
         return self.answer(make_request(fields))
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -17,6 +17,7 @@ COMMANDS = (
     *("demo", "inspect", "train", "build"),
     *("summarize", "status", "topics", "bursts", "posts", "compare", "study"),
     *("explore", "report"),
+    *("remove", "purge", "retrain"),
     *("worker", "replay", "watch", "delete"),
 )
 """Each is the `command` of the module of that name, which imports heavy libraries only when it runs."""

@@ -9,12 +9,14 @@ import click
 import msgspec
 
 import stream_app
-from stream_app.api.source import Framing
+from offline.base.errors import StreamGridError
+from offline.base.progress import Progress
+from stream_app.api.source import Framing, Source
 from stream_app.cli.picturing import picture_options
 from stream_app.cli.reading import reading_options
 from stream_app.cli.terminal import progress_bars
 from stream_app.cli.training import training_options
-from stream_app.protocol import MAX_LENGTH, METHODS
+from stream_app.protocol import MAX_LENGTH, METHODS, Request
 from stream_app.render import FORMATS, Format, render_all
 
 Command = Callable[..., None]
@@ -56,26 +58,39 @@ def source_argument(command: Command) -> Command:
 def frame_options(command: Command) -> Command:
     """Add the options that narrow a question, and pass them as `framing`."""
 
-    @click.option("--from", "since", metavar="TIME", help="The frame's start, such as 2013-01-27T02:00.")
+    @click.option(
+        "--from", "since", metavar="TIME", help="The frame's start, such as 2013-01-27T02:00, or 14:00."
+    )
     @click.option("--to", "until", metavar="TIME", help="Its end, which is not part of it.")
     @click.option("--topic", type=click.IntRange(0), help="Only this topic's posts.")
     @click.option(
         "--scale", metavar="STEP", help="The grid's interval, from 1m to 1d.  [default: by the frame]"
     )
     @click.option("--pictures", is_flag=True, help="Only posts with pictures, and each picture once.")
+    @click.option("--last", metavar="LENGTH", help="The frame that ends at the latest post, such as 30m.")
+    @click.option(
+        "--match", metavar="QUERY", help='Only posts that match: words, OR, -word, "a phrase", prefix*.'
+    )
+    @click.option("--author", metavar="NAME", multiple=True, help="Only this author's posts. Repeatable.")
+    @click.option(
+        "--not-author", metavar="NAME", multiple=True, help="None of this author's posts. Repeatable."
+    )
+    @click.option("--lang", metavar="CODE", multiple=True, help="Only posts in this language. Repeatable.")
     @functools.wraps(command)
-    def run(
-        *,
-        since: str | None,
-        until: str | None,
-        topic: int | None,
-        scale: str | None,
-        pictures: bool,
-        **given: Any,
-    ) -> None:
-        command(framing=Framing(start=since, end=until, topic=topic, scale=scale, pictures=pictures), **given)
+    def run(*, since: str | None, until: str | None, **given: Any) -> None:
+        framing = {name: given.pop(name) for name in Framing.__annotations__ if name not in ("start", "end")}
+        command(framing=framing | {"start": since, "end": until}, **given)
 
     return run
+
+
+def changeable(source: str, progress: Progress) -> Source:
+    """Open an event that outlasts the command. A file would be built on the spot, and the change lost."""
+    if not source.startswith("kafka:") and not Path(source, "event.json").is_file():
+        raise StreamGridError(
+            f"{source} is no event folder or Kafka address; make one with `streamgrid build`."
+        )
+    return stream_app.open(source, progress=progress)
 
 
 def show(replies: Iterable[msgspec.Struct], format: Format) -> None:
@@ -84,11 +99,7 @@ def show(replies: Iterable[msgspec.Struct], format: Format) -> None:
 
 
 def _check_frame(framing: dict[str, Any], tz: str) -> None:
-    """Refuse a bad frame before a file is trained on."""
-    from offline.base.times import find_zone
-    from stream_app.engine.answers.framing import frame_bounds
-    from stream_app.protocol import Request
+    """Refuse a bad frame or filter before a file is trained on."""
+    from stream_app.engine.answers.framing import check_request
 
-    frame_bounds(
-        Request(request_id="", start=framing.get("start"), end=framing.get("end")), None, find_zone(tz)
-    )
+    check_request(Request(request_id="", tz=tz, **framing))

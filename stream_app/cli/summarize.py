@@ -11,6 +11,7 @@ from stream_app.render import Format
 @options.length_option(10, "posts in a summary")
 @options.method_option
 @click.option("--every", metavar="STEP", help="One summary for each slice of this length, such as 15m or 1d.")
+@click.option("--about", metavar="TEXT", help="Summarise what bears on these plain words.")
 @options.format_option
 @options.frame_options
 @options.source_argument

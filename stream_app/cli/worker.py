@@ -13,7 +13,11 @@ from stream_app.cli.layout import layout_options
 
 @click.command()
 @click.argument("url", metavar="kafka://HOST:PORT/NAME")
-@click.option("--model", type=click.Path(path_type=Path), required=True, help="A folder from `train`.")
+@click.option(
+    "--model",
+    type=click.Path(path_type=Path),
+    help="A folder from `train`. Without one, a new event trains its own as it grows.",
+)
 @click.option(
     "--data-dir", "folder", type=click.Path(path_type=Path), required=True, help="This worker's own folder."
 )
@@ -23,7 +27,7 @@ from stream_app.cli.layout import layout_options
 )
 @click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
 @click.option("--verbose", is_flag=True, help="Also log what Faust and the Kafka clients do.")
-def command(url: str, model: Path, verbose: bool, **options: Any) -> None:
+def command(url: str, model: Path | None, verbose: bool, **options: Any) -> None:
     """Assign topics, keep the grid and answer requests, on Kafka. Start more to scale."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # until the worker sets its own
     with suppress(KeyboardInterrupt):
@@ -33,5 +37,5 @@ def command(url: str, model: Path, verbose: bool, **options: Any) -> None:
         for handler in notices.handlers:
             handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
         logging.basicConfig(level=logging.INFO if verbose else logging.CRITICAL + 1)
-        run_worker(url, load_model(model), WorkerOptions(**options))
+        run_worker(url, load_model(model) if model else None, WorkerOptions(**options))
         os._exit(0)  # all is stopped, except perhaps a thread with a costly request that nobody awaits

@@ -6,11 +6,15 @@ from typing import Literal, get_args
 
 from offline.base.errors import StreamGridError
 
-Role = Literal["posts", "assigned", "rejected", "requests", "summaries", "replies", "bursts"]
+Role = Literal[
+    "posts", "assigned", "models", "rejected", "requests", "summaries", "replies", "bursts", "alerts"
+]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 MAX_RECORD_BYTES = 1_000_000
 """The largest value that goes to a public topic. Kafka's default limit is 1,048,588 bytes a batch."""
+MAX_SEGMENT_BYTES = 2_000_000
+"""The largest on NAME.assigned."""
 
 _SERVER = re.compile(r"(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?", re.ASCII | re.IGNORECASE)
 _NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)

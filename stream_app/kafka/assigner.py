@@ -5,61 +5,56 @@ rule: an offset is committed only after the broker has acknowledged all that was
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, TopicPartition, errors
+from aiokafka import ConsumerRebalanceListener, TopicPartition, errors
 
 from offline.base.progress import notices
-from offline.model.model import Model
-from stream_app.kafka.address import Address
-from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S, is_passing
-from stream_app.kafka.segments import encode_segment, make_segments
+from stream_app.kafka.editions import Editions
+from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S
+from stream_app.kafka.link import Link, is_passing
+from stream_app.kafka.segments import Place, Segment, encode_segment, make_segments
 from stream_app.kafka.wire import LINE_BITS, RejectedLine, read_records
 
 FETCH_BYTES = 2_000_000
 TRICKLE_BYTES = 100_000
 TRICKLE_PAUSE_S = 0.2
-"""After a fetch of under TRICKLE_BYTES, let posts gather, so that a slow stream makes few rows."""
+"""After a fetch of under TRICKLE_BYTES, let posts gather, so that a slow stream makes few segments."""
 KEPT_BYTES = 2_000
 """How much of a rejected line NAME.rejected repeats. All of it stays on NAME.posts."""
+IDLE_CHECK_S = 1.0
 
 Output = tuple[str, bytes, bytes]
 """A topic, a key and a value."""
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """Consecutive offsets of one partition, and all the records that they hold."""
 
     partition: TopicPartition
     offsets: range
     records: list[Any]
+    expired: range
+    """The offsets just before them that Kafka deleted unread."""
 
 
 class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, address: Address, model: Model, producer: AIOKafkaProducer, **client: Any) -> None:
-        self.address = address
-        self.model = model
+    def __init__(self, link: Link, editions: Editions) -> None:
+        self.address = link.address
         self.on_lines: Callable[[int], None] = lambda count: None
         self.joined = False
-        self._producer = producer
+        self._link, self._editions = link, editions
         self._threads = ThreadPoolExecutor(2, "assign")
+        self._consumer: Any = None
+        self._topic_id: str | None = None
+        self._checked_at = 0.0
         self._next: dict[TopicPartition, int] = {}
         """Where each partition's next segment starts. A partition that is not here has to be placed."""
-        self._consumer = AIOKafkaConsumer(
-            **client,
-            group_id=address.assigners,
-            enable_auto_commit=False,
-            auto_offset_reset="earliest",
-            isolation_level="read_committed",
-            max_partition_fetch_bytes=FETCH_BYTES,
-            fetch_max_wait_ms=100,
-            session_timeout_ms=SESSION_TIMEOUT_S * 1000,
-            heartbeat_interval_ms=int(HEARTBEAT_S * 1000),
-        )
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._next.clear()
@@ -73,26 +68,63 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         )
 
     async def start(self) -> None:
+        """Join the group on NAME.posts, waiting for that topic if it is gone."""
+        while (topic_id := (await self._link.posts_topic())[0]) is None:
+            await asyncio.sleep(0.2)
+        self._topic_id = topic_id
+        self._next.clear()
+        self._consumer = self._link.consumer(
+            group_id=self.address.assigners,
+            max_partition_fetch_bytes=FETCH_BYTES,
+            fetch_max_wait_ms=100,
+            session_timeout_ms=SESSION_TIMEOUT_S * 1000,
+            heartbeat_interval_ms=int(HEARTBEAT_S * 1000),
+        )
         self._consumer.subscribe([self.address.topic("posts")], listener=self)
         await self._consumer.start()
 
     async def stop(self) -> None:
-        await self._consumer.stop()
+        if self._consumer:
+            await self._consumer.stop()
 
-    async def fetch(self) -> list[Run]:
+    async def fetch(self) -> list[Stretch]:
         """Wait for records. Call it again only after `forward` has dealt with them."""
-        runs: list[Run] = []
-        while not runs:
-            async with self._resuming():
-                runs = await self._fetch()
-        return runs
+        while True:
+            stretches: list[Stretch] = []
+            fetching = asyncio.create_task(self._fetch(stretches))
+            try:
+                # The consumer knows a topic by its name, and waits without end for one that is gone.
+                while (
+                    not (await asyncio.wait([fetching], timeout=IDLE_CHECK_S))[0]
+                    and await self._is_same_topic()
+                ):
+                    pass
+            finally:
+                fetching.cancel()
+            if fetching.done():
+                fetching.result()
+            due = stretches or time.monotonic() - self._checked_at > IDLE_CHECK_S or not fetching.done()
+            if due and not await self._is_same_topic():
+                notices.warning(
+                    f"{self.address.topic('posts')} was deleted; reading the next topic of that name."
+                )
+                await self.stop()
+                await self.start()
+            elif stretches:
+                return stretches
 
-    async def forward(self, runs: list[Run]) -> None:
+    async def forward(self, stretches: list[Stretch]) -> None:
         async with self._resuming():
-            await asyncio.gather(*map(self._forward, runs))
-            await self._consumer.commit({run.partition: run.offsets.stop for run in runs})
-        if sum(record.serialized_value_size for run in runs for record in run.records) < TRICKLE_BYTES:
+            await asyncio.gather(*map(self._forward, stretches))
+            await self._consumer.commit(
+                {own.partition: (own.offsets.stop, self._topic_id) for own in stretches}
+            )
+        if sum(record.serialized_value_size for own in stretches for record in own.records) < TRICKLE_BYTES:
             await asyncio.sleep(TRICKLE_PAUSE_S)
+
+    async def _is_same_topic(self) -> bool:
+        self._checked_at = time.monotonic()
+        return (await self._link.posts_topic())[0] == self._topic_id
 
     @asynccontextmanager
     async def _resuming(self) -> AsyncIterator[None]:
@@ -108,35 +140,61 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
             self._next.clear()
             await asyncio.sleep(1)
 
-    async def _fetch(self) -> list[Run]:
-        consumer = self._consumer
-        for partition in consumer.assignment() - self._next.keys():
-            offset = await consumer.committed(partition) or 0
-            consumer.seek(partition, offset)
-            self._next[partition] = offset
-        fetched = await consumer.getmany(timeout_ms=200)
-        # A position also passes offsets that hold no record. After a rebalance, nothing here is placed.
-        runs = []
-        for partition in list(self._next):
-            end = await consumer.position(partition)
-            if end > self._next.get(partition, end):
-                runs.append(Run(partition, range(self._next[partition], end), fetched.get(partition, [])))
-                self._next[partition] = end
-        return runs
+    async def _fetch(self, stretches: list[Stretch]) -> None:
+        consumer, found = self._consumer, []
+        async with self._resuming():
+            if unplaced := consumer.assignment() - self._next.keys():
+                committed = await self._committed()
+                for partition in unplaced:
+                    self._next[partition] = committed.get(partition.partition, 0)
+                    consumer.seek(partition, self._next[partition])
+            fetched = await consumer.getmany(timeout_ms=200)
+            # A position also passes offsets that hold no record. After a rebalance, nothing here is placed.
+            for partition in list(self._next):
+                end = await consumer.position(partition)
+                if end > (start := self._next.get(partition, end)):
+                    records, self._next[partition] = fetched.get(partition, []), end
+                    kept = start
+                    if not records or records[0].offset > start:
+                        oldest = (await consumer.beginning_offsets([partition]))[partition]
+                        kept = max(start, min(oldest, records[0].offset if records else end))
+                    found.append(Stretch(partition, range(kept, end), records, range(start, kept)))
+            stretches += found
 
-    async def _forward(self, run: Run) -> None:
-        count, *outputs = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, run)
+    async def _committed(self) -> dict[int, int]:
+        """Return the group's offsets in this very topic. Since format 2, each names its topic's id."""
+        group, topic = self.address.assigners, self.address.topic("posts")
+        offsets = await self._link.administer(lambda admin: admin.list_group_offsets(group)[group])
+        return {
+            at.partition: max(found.offset, 0)
+            for at, found in offsets.items()
+            if at.topic == topic and (found.metadata or self._topic_id) == self._topic_id
+        }
+
+    async def _forward(self, stretch: Stretch) -> None:
+        count, *outputs = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, stretch)
+        producer = self._link.producer
         for output in outputs:  # rejections first: once a line counts as rejected, its reason can be read
-            await asyncio.gather(*[await self._producer.send(to, value, key) for to, key, value in output])
+            await asyncio.gather(*[await producer.send(to, value, key) for to, key, value in output])
         self.on_lines(count)
 
-    def _work(self, run: Run) -> tuple[int, list[Output], list[Output]]:
-        partition = run.partition.partition
-        lines = read_records(partition, [r.offset for r in run.records], [r.value for r in run.records])
-        segments = make_segments(self.model, partition, run.offsets, lines)
+    def _work(self, stretch: Stretch) -> tuple[int, list[Output], list[Output]]:
+        place, records, gone = (
+            Place(self._topic_id or "", stretch.partition.partition),
+            stretch.records,
+            stretch.expired,
+        )
+        lines = read_records(place.partition, [r.offset for r in records], [r.value for r in records])
+        segments = list(make_segments(self._editions.latest.model, place, stretch.offsets, lines))
+        if gone:
+            notices.warning(
+                f"Kafka deleted offsets {gone.start:,} to {gone.stop - 1:,} of partition {place.partition} "
+                f"of {stretch.partition.topic} before they were read; raise that topic's retention."
+            )
+            segments.insert(0, Segment(place, gone.start << LINE_BITS, gone.stop << LINE_BITS, expired=True))
         return (
             len(lines.positions) + len(lines.rejected),
-            [self._rejection(partition, line) for line in lines.rejected],
+            [self._rejection(place.partition, line) for line in lines.rejected],
             [(self.address.topic("assigned"), *encode_segment(segment)) for segment in segments],
         )
 

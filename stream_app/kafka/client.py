@@ -1,17 +1,29 @@
 """Asking the workers, with kafka-python."""
 
+import math
 import queue
 import threading
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from kafka import errors
 
 from offline.base.errors import StreamGridError
+from offline.base.progress import Progress
+from offline.training.options import TrainOptions
+from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import CONNECT_TIMEOUT_S, Cluster
-from stream_app.protocol import REPLIES, Reply, Request
+from stream_app.kafka.control import Control
+from stream_app.protocol import REPLIES, NoWorker, Reply, Request
+
+if TYPE_CHECKING:
+    from offline.model.model import Model
+    from offline.posts.post import Removal
 
 NO_WORKER_S = 3
 """How long a request waits while no worker is in the group."""
@@ -42,44 +54,81 @@ class KafkaDriver:
         self._listener.start()
 
     def answer(self, request: Request) -> Reply:
-        wire_id = uuid.uuid4().hex  # callers' own ids need not be unique
-        key, value = (
-            wire_id.encode(),
-            msgspec.json.encode(msgspec.structs.replace(request, request_id=wire_id)),
-        )
-        inbox = self._waiting[key] = queue.SimpleQueue()
-        try:
-            with self._cluster.explained():
-                sent = self._producer.send(self._cluster.address.topic("requests"), value, key=key)
-                sent.get(timeout=2 * CONNECT_TIMEOUT_S)
-                data = self._wait(inbox)
-        finally:
-            del self._waiting[key]
-        if error := msgspec.json.decode(data, type=_Outcome).error:
-            raise StreamGridError(error)
-        reply = msgspec.json.decode(data, type=REPLIES[request.kind])
+        reply = msgspec.json.decode(self._ask(request, ANSWER_TIMEOUT_S), type=REPLIES[request.kind])
         reply.request_id = request.request_id
         return reply
 
+    @property
+    def model(self) -> "Model":
+        from stream_app.kafka.models import read_models
+
+        if edition := read_models(self._cluster).latest:
+            return edition.model
+        raise StreamGridError(f"{self._cluster.address} has no model yet; start a worker.")
+
+    def remove(self, removals: "Sequence[Removal]", progress: Progress) -> None:
+        from stream_app.kafka.replay import publish, wait_until_absorbed
+        from stream_app.kafka.wire import removal_records
+
+        ends = publish(self._cluster, Layout(), removal_records(removals))
+        with self._cluster.explained(), self._cluster.admin() as admin:
+            if not self._cluster.has_workers(admin):
+                raise NoWorker(
+                    f"The removal is on {self._cluster.address}, but no worker is running; "
+                    "the next worker or `streamgrid purge` applies it."
+                )
+        wait_until_absorbed(str(self._cluster.address), ends, progress=progress)
+
+    def retrain(self, options: TrainOptions, progress: Progress) -> None:
+        progress("Training", 0, None)
+        self._ask(Control("", retrain=options), math.inf)
+
+    def purge(self, worker_folders: Sequence[Path], progress: Progress) -> None:
+        from stream_app.kafka.purge import purge
+
+        purge(str(self._cluster.address), worker_folders, progress)
+
     def close(self) -> None:
+        for wire_id in list(self._waiting):
+            self._cancel(wire_id.decode())
         self._closed.set()
         self._listener.join()
         self._clients.close()
 
-    def _wait(self, inbox: queue.SimpleQueue[bytes]) -> bytes:
+    def _ask(self, request: Request | Control, timeout_s: float) -> bytes:
+        wire_id = uuid.uuid4().hex  # callers' own ids need not be unique
+        inbox = self._waiting[wire_id.encode()] = queue.SimpleQueue()
+        try:
+            with self._cluster.explained():
+                self._send(msgspec.structs.replace(request, request_id=wire_id)).get(2 * CONNECT_TIMEOUT_S)
+                data = self._wait(inbox, timeout_s)
+        except KeyboardInterrupt:
+            self._cancel(wire_id)
+            raise
+        finally:
+            del self._waiting[wire_id.encode()]
+        if error := msgspec.json.decode(data, type=_Outcome).error:
+            raise StreamGridError(error)
+        return data
+
+    def _send(self, request: Request | Control) -> Any:
+        topic = self._cluster.address.topic("requests")
+        return self._producer.send(topic, msgspec.json.encode(request), key=request.request_id.encode())
+
+    def _cancel(self, wire_id: str) -> None:
+        with suppress(errors.KafkaError):
+            self._send(Control(wire_id, cancel=True)).get(1)
+
+    def _wait(self, inbox: queue.SimpleQueue[bytes], timeout_s: float) -> bytes:
         address = self._cluster.address
         started = time.monotonic()
-        while time.monotonic() - started < ANSWER_TIMEOUT_S:
+        while time.monotonic() - started < timeout_s:
             with suppress(queue.Empty):
                 return inbox.get(timeout=NO_WORKER_S)
             with self._cluster.admin() as admin:
                 if not self._cluster.has_workers(admin) and inbox.empty():
-                    raise StreamGridError(
-                        f"No worker is running on {address}; start one with `streamgrid worker`."
-                    )
-        raise StreamGridError(
-            f"The workers of {address} gave no answer in {ANSWER_TIMEOUT_S} s; see their logs."
-        )
+                    raise NoWorker(f"No worker is running on {address}; start one with `streamgrid worker`.")
+        raise StreamGridError(f"The workers of {address} gave no answer in {timeout_s} s; see their logs.")
 
     def _listen(self) -> None:
         while not self._closed.is_set():

@@ -1,17 +1,19 @@
 """kafka-python clients for one event, whose failures become one plain sentence."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 
 from offline.base.errors import StreamGridError
-from stream_app.kafka.address import Role, parse_address
+from stream_app.kafka.address import MAX_SEGMENT_BYTES, Role, parse_address
 from stream_app.kafka.security import load_security
 
 CONNECT_TIMEOUT_S = 5
+READ_TIMEOUT_S = 30
 
 _ALSO_CHECK = {
     "PLAINTEXT": "",
@@ -47,6 +49,8 @@ class Cluster:
             allow_auto_create_topics=False,
             enable_auto_commit=False,
             auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            max_partition_fetch_bytes=4 * MAX_SEGMENT_BYTES,
         )
         try:
             partitions = []
@@ -63,6 +67,57 @@ class Cluster:
             consumer.close()
             raise
         return consumer
+
+    def describe(self, admin: KafkaAdminClient, *roles: Role) -> dict[Role, tuple[str | None, int]]:
+        """Return each topic's id and number of partitions. The id is None if there is no such topic."""
+        found = {
+            topic["name"]: topic for topic in admin.describe_topics(list(map(self.address.topic, roles)))
+        }
+        described: dict[Role, tuple[str | None, int]] = {}
+        for role in roles:
+            topic = found[self.address.topic(role)]
+            if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+                described[role] = None, 0
+            elif topic["error_code"]:
+                raise errors.for_code(topic["error_code"])(topic["name"])
+            else:  # brokers before 2.8 give no id
+                described[role] = str(topic.get("topic_id") or ""), len(topic["partitions"])
+        return described
+
+    def topic_ids(self, admin: KafkaAdminClient, *roles: Role) -> dict[Role, str | None]:
+        return {role: topic_id for role, (topic_id, _) in self.describe(admin, *roles).items()}
+
+    def end_offsets(self, role: Role) -> dict[int, int]:
+        with self.explained(), closing(self.reader(role, from_start=True)) as reader:
+            return {
+                at.partition: end for at, end in sorted(reader.end_offsets(list(reader.assignment())).items())
+            }
+
+    def records(
+        self, role: Role, starts: Mapping[int, int] = {}, ends: Mapping[int, int] | None = None
+    ) -> Generator[Any, None, None]:
+        """Yield what a topic holds now, or between some offsets, a partition after another."""
+        with self.explained(), closing(self.reader(role, from_start=True)) as reader:
+            for partition, end in sorted(reader.end_offsets(list(reader.assignment())).items()):
+                end = end if ends is None else ends.get(partition.partition, 0)
+                reader.assign([partition])
+                oldest = reader.beginning_offsets([partition])[partition]
+                reader.seek(partition, max(starts.get(partition.partition, 0), oldest))
+                deadline = time.monotonic() + READ_TIMEOUT_S
+                while reader.position(partition) < end:
+                    if fetched := reader.poll(timeout_ms=200).get(partition):
+                        yield from (record for record in fetched if record.offset < end)
+                        deadline = time.monotonic() + READ_TIMEOUT_S
+                    if time.monotonic() > deadline:
+                        raise errors.KafkaTimeoutError
+
+    def send(self, role: Role, values: Iterable[bytes], key: bytes | None = None) -> int:
+        """Append records to a topic's first partition, strictly in order; return the last offset."""
+        offset, topic = -1, self.address.topic(role)
+        with self.explained(), closing(self.producer(max_request_size=MAX_SEGMENT_BYTES)) as producer:
+            for value in values:
+                offset = producer.send(topic, value, key, partition=0).get(timeout=READ_TIMEOUT_S).offset
+        return offset
 
     def has_workers(self, admin: KafkaAdminClient) -> bool:
         try:

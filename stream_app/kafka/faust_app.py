@@ -1,4 +1,4 @@
-"""Faust, set up so that it drops no record, and the table that holds the segments.
+"""Faust, set up so that it drops no record, and the table that holds the event.
 
 The subclasses reach into Faust's Kafka driver, which is why Faust is pinned to one release.
 """
@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import faust
-from aiokafka import errors
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, EventT
 from mode.utils.queues import FlowControlEvent
 
 from stream_app.kafka.address import Address
+from stream_app.kafka.follower import Follower
+from stream_app.kafka.intake import Logged
 from stream_app.kafka.security import Security
 
 SESSION_TIMEOUT_S = 6
@@ -24,45 +25,31 @@ HEARTBEAT_S = 0.5
 FETCH_WAIT_MS = 100
 
 
-class SegmentTable(faust.Table[bytes, bytes]):
-    """A RocksDB table whose changelog is NAME.assigned itself, which it follows live.
+class EventTable(faust.Table[bytes, bytes]):
+    """The event in RocksDB. Its changelog is NAME.assigned itself, which it follows live.
 
     Stage 1 is the only writer, so an owner that was paused and replaced can corrupt nothing, and the
-    table is always a gap-free prefix of that topic. Faust would log an error here and go on, so errors
-    are handed to `on_failure`.
+    table always stands for a gap-free prefix of that topic. Faust assigns it, keeps its standby and
+    feeds it; the follower stores it, as an event folder does.
     """
 
-    on_stored: Callable[[bytes, bytes], None]
-    on_failure: Callable[[Exception], None]
+    follower: Follower
 
     @property
     def partition(self) -> TP:
         return TP(self.changelog_topic.get_topic_name(), 0)
 
-    @property
-    def next_offset(self) -> int:
-        stored = self.persisted_offset(self.partition)
-        return 0 if stored is None else stored + 1
+    def persisted_offset(self, tp: TP) -> int | None:
+        return self.follower.next_offset - 1 if self.follower.next_offset else None
 
-    def stored(self) -> Iterable[tuple[bytes, bytes]]:
-        """Return the records stored so far. Later ones reach `on_stored`."""
-        return self.data.items() if self.next_offset else ()  # asking opens the store, which items() does not
+    async def on_changelog_event(self, event: EventT[Any]) -> None:
+        """Faust awaits this before each record, which holds the changelog back while the store is behind."""
+        while self.follower.is_full:
+            await asyncio.sleep(0.01)
 
     def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
-        try:
-            for event in batch:
-                message, expected = event.message, self.next_offset
-                if message.offset > expected:
-                    raise RuntimeError(f"{message.topic} skipped from offset {expected} to {message.offset}")
-                if message.key is None or message.value is None:
-                    raise RuntimeError(
-                        f"{message.topic} holds a record that no worker wrote, at {message.offset}"
-                    )
-                if message.offset == expected:
-                    super().apply_changelog_batch([event])
-                    self.on_stored(message.key, message.value)
-        except Exception as error:
-            self.on_failure(error)
+        for event in batch:
+            self.follower.give(Logged(event.message.offset, event.message.key, event.message.value))
 
 
 class _FlowControl(FlowControlEvent):
@@ -113,7 +100,7 @@ class _App(faust.App):
         return _Transport(self.conf.broker_consumer, self)
 
 
-def make_app(address: Address, security: Security, folder: Path) -> tuple[faust.App, SegmentTable]:
+def make_app(address: Address, security: Security, folder: Path) -> tuple[faust.App, EventTable]:
     """Call this inside the running event loop."""
     app = _App(
         address.owners,
@@ -124,14 +111,14 @@ def make_app(address: Address, security: Security, folder: Path) -> tuple[faust.
         broker_heartbeat_interval=HEARTBEAT_S,
         broker_commit_interval=0.5,
         consumer_max_fetch_size=4_000_000,
-        datadir=str(folder.resolve()).replace("{", "{{").replace("}", "}}"),  # Faust formats it
+        datadir=str(folder.resolve() / "faust").replace("{", "{{").replace("}", "}}"),  # Faust formats it
         env={},  # or BROKER_URL and the like, set for some other program, would override these settings
         key_serializer="raw",
         value_serializer="raw",
-        store="rocksdb://",
-        Table=SegmentTable,
+        store="memory://",  # it stays empty: the table has a store of its own
+        Table=EventTable,
         table_standby_replicas=1,
-        stream_buffer_maxsize=128,  # it counts records, and a segment may hold a megabyte
+        stream_buffer_maxsize=64,  # it counts records, and a segment may hold two megabytes
         stream_wait_empty=False,  # a costly request must not hold up a rebalance
         stream_recovery_delay=0,
         topic_allow_declare=False,
@@ -146,9 +133,8 @@ def make_app(address: Address, security: Security, folder: Path) -> tuple[faust.
         changelog_topic=app.topic(address.topic("assigned"), key_type=bytes, value_type=bytes, acks=False),
         recovery_buffer_size=1,  # with 1, Faust goes on reading the changelog after recovery
         standby_buffer_size=1,
-        options={"block_cache_size": 32 << 20, "write_buffer_size": 32 << 20, "max_open_files": 256},
     )
-    assert isinstance(table, SegmentTable)
+    assert isinstance(table, EventTable)
     return app, table
 
 
@@ -160,11 +146,6 @@ def pulled_channel(app: faust.App, pull: Callable[[], Awaitable[object]]) -> fau
             return await pull()
 
     return Pulled(app)
-
-
-def is_passing(error: errors.KafkaError) -> bool:
-    """Whether the same call may succeed later, as when a broker restarts."""
-    return error.retriable or isinstance(error, errors.KafkaTimeoutError)
 
 
 def _credentials(security: Security) -> Any:

@@ -1,7 +1,7 @@
 """A worker's Prometheus metrics and health check."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -20,11 +20,12 @@ from offline.base.errors import StreamGridError
 from stream_app.kafka.assigner import Assigner
 from stream_app.kafka.owner import Owner
 
-_COUNTS = ("assigned", "unassigned", "duplicates", "rejected")
+_COUNTS = ("assigned", "unassigned", "duplicates", "rejected", "removed")
 
 
 class Metrics:
-    def __init__(self, assigner: Assigner, owner: Owner) -> None:
+    def __init__(self, assigner: Assigner, owner: Owner, is_warm: Callable[[], bool]) -> None:
+        self._is_warm = is_warm
         self._assigner, self._owner = assigner, owner
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
@@ -35,7 +36,7 @@ class Metrics:
         self._records = Gauge("event_records", "The event's records, on its owner.", ["state"], **ours)
 
     def is_ready(self) -> bool:
-        return self._assigner.joined and self._owner.is_ready()
+        return self._is_warm() and self._assigner.joined and self._owner.is_ready()
 
     @asynccontextmanager
     async def served(self, host: str, port: int | None) -> AsyncIterator[None]:

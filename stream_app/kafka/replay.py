@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import timedelta
 from itertools import chain
 from typing import Any
@@ -57,7 +58,7 @@ def replay(
     listed = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
     items = gather(read(listed, reading, progress), picturing, progress)
     records = _packed(items) if speed is None else _paced(items, speed, progress)
-    ends = _publish(cluster, layout, records)
+    ends = publish(cluster, layout, records)
     return wait_until_absorbed(url, ends, reading.tz, progress) if wait else None
 
 
@@ -93,7 +94,7 @@ def wait_until_absorbed(
     )
 
 
-def _publish(cluster: Cluster, layout: Layout, records: Iterator[bytes]) -> dict[int, int]:
+def publish(cluster: Cluster, layout: Layout, records: Iterator[bytes]) -> dict[int, int]:
     """Send records to the partitions in turn; return the offset after each partition's last."""
     topic = cluster.address.topic("posts")
     in_flight: deque[Any] = deque()
@@ -124,6 +125,7 @@ def _packed(items: Iterable[Batch | Picture]) -> Iterator[bytes]:
             yield wire.picture_record(item)
         else:
             yield from wire.rejection_records(item.rejected)
+            yield from wire.removal_records(item.removals)
             yield from wire.post_records(item.posts)
 
 
@@ -133,9 +135,11 @@ def _paced(items: Iterable[Batch | Picture], speed: float, progress: Progress) -
     for item in items:
         if isinstance(item, Batch):
             frames.append(item.posts)
-            item = Batch(item.posts.clear(), item.rejected)
+            item = replace(item, posts=item.posts.clear())
         yield from _packed([item])
     posts = pl.concat(frames).sort("time_us", maintain_order=True)
+    if posts.is_empty():
+        return
     times_us = posts["time_us"].to_numpy()
     start_us, end_us = core_span(times_us)
     due_s = (times_us.clip(start_us, end_us) - start_us) / SECOND_US / speed

@@ -1,4 +1,4 @@
-"""The records of NAME.posts: one JSON post, or many as JSON Lines.
+"""The records of NAME.posts: a JSON post or removal, ours or a platform's, or many as JSON Lines.
 
 A replay adds two other kinds of line: {"picture": {...}} for an opened picture, and {"rejected": {...}}
 for a row that its reader could not use, so that the event accounts for that row too.
@@ -17,9 +17,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from offline.pictures.picture import Picture
-from offline.posts.post import SCHEMA, Rejection
-from offline.posts.readers.checks import documented_lines, documented_posts
+from offline.posts.post import SCHEMA, Rejection, Removal
+from offline.posts.readers.checks import documented_lines
 from offline.posts.readers.lines import decode_lines
+from offline.posts.readers.records import read_records as read_decoded
+from offline.posts.readers.table import NOT_PUBLIC, REMOVAL_KINDS
 
 LINE_BITS = 20
 """A line's position in its partition is `offset << LINE_BITS | line`, counting lines from 0."""
@@ -44,6 +46,7 @@ class Lines:
     positions: NDArray[np.int64]
     rejected: list[RejectedLine]
     pictures: list[Picture]
+    removals: list[Removal]
 
 
 class _Extra(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -68,6 +71,10 @@ def rejection_records(rejections: Sequence[Rejection]) -> Iterator[bytes]:
     # A file's folder says nothing about the row, and is nobody else's business.
     named = (replace(rejection, file=PurePath(rejection.file).name) for rejection in rejections)
     return _cut(msgspec.json.Encoder().encode_lines(_Extra(rejected=rejection) for rejection in named))
+
+
+def removal_records(removals: Sequence[Removal]) -> Iterator[bytes]:
+    return _cut(msgspec.json.Encoder().encode_lines({"remove": {each.by: each.name}} for each in removals))
 
 
 def picture_record(picture: Picture) -> bytes:
@@ -101,27 +108,28 @@ def read_records(partition: int, offsets: Sequence[int], values: Sequence[bytes 
     data = b"\n".join(texts)
     posts = None if rejected else documented_lines(data)
     if posts is not None and not posts["fault"].count():  # the usual case: each line is a plain post
-        return Lines(_with_ids(posts, partition, line_positions).drop("fault"), line_positions, [], [])
+        return Lines(_with_ids(posts, partition, line_positions).drop("fault"), line_positions, [], [], [])
     records, numbers, faults = decode_lines(data, first_line=0)
-    positions = line_positions[np.fromiter(numbers, np.int64)]
-    posts = documented_posts(records)
-    if b'"digests"' in data:
-        posts = _with_digests(posts, records)
-    pictures = []
-    for at, fault in posts.with_row_index().select("index", "fault").drop_nulls().iter_rows():
+    found, pictures = read_decoded(records), []
+    skipped = [(at, f"not a post: {kind}") for at, kind in found.non_posts if kind not in REMOVAL_KINDS]
+    for at, fault in (*found.rejected, *skipped):
         extra = _extra(records[at], fault)
         if isinstance(extra, Picture):
             pictures.append(extra)
         else:
             faults.append((numbers[at], extra))
+    posts, lines = found.posts, np.array([numbers[at] for at in found.at], np.int64)
+    if b'"digests"' in data:
+        posts, wrong = _with_digests(posts, [records[at] for at in found.at])
+        faults += [(line, "digests does not match media") for line in lines[wrong].tolist()]
+        posts, lines = posts.filter(~wrong), lines[~wrong]
     contents = data.split(b"\n") if faults else []
-    rejected += [RejectedLine(int(line_positions[line]), reason, contents[line]) for line, reason in faults]
-
-    good = posts["fault"].is_null()
-    posts = _with_ids(posts, partition, positions).filter(good).drop("fault")
-    return Lines(
-        posts, positions[good.to_numpy()], sorted(rejected, key=lambda line: line.position), pictures
-    )
+    for line, reason in faults:  # what is private is not repeated on another topic
+        content = b"" if NOT_PUBLIC in reason else contents[line]
+        rejected.append(RejectedLine(int(line_positions[line]), reason, content))
+    rejected.sort(key=lambda line: line.position)
+    positions = line_positions[lines]
+    return Lines(_with_ids(posts, partition, positions), positions, rejected, pictures, found.removals)
 
 
 def _is_one_value(text: bytes) -> bool:
@@ -147,21 +155,17 @@ def _extra(record: Any, fault: str) -> Picture | str:
     return fault
 
 
-def _with_digests(posts: pl.DataFrame, records: Sequence[Any]) -> pl.DataFrame:
+def _with_digests(posts: pl.DataFrame, records: Sequence[Any]) -> tuple[pl.DataFrame, NDArray[np.bool_]]:
+    """Also tell which posts have digests that do not fit their media."""
     found: list[list[str | None] | None] = [None] * len(posts)
-    wrong = []
+    wrong = np.zeros(len(posts), bool)
     for at, (record, count) in enumerate(zip(records, posts["media"].list.len(), strict=True)):
         digests = record.get("digests") if type(record) is dict else None
-        if digests is None:
-            continue
         if type(digests) is list and len(digests) == count and all(map(_is_digest, digests)):
             found[at] = digests
         else:
-            wrong.append(at)
-    fault = pl.when(pl.row_index().is_in(wrong)).then(pl.lit("digests does not match media"))
-    return posts.with_columns(
-        pl.Series("digests", found, SCHEMA["digests"]), pl.col("fault").fill_null(fault)
-    )
+            wrong[at] = digests is not None
+    return posts.with_columns(pl.Series("digests", found, SCHEMA["digests"])), wrong
 
 
 def _is_digest(value: object) -> bool:

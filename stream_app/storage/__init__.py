@@ -1,1 +1,1 @@
-"""An event on disk."""
+"""An event on disk: the record of its posts, and the data derived from it by each model."""

@@ -1,13 +1,16 @@
 """Replies that describe the grid: its topics, its bursts and its cells."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from offline.base.errors import StreamGridError
+from offline.model.model import UNASSIGNED
 from stream_app.engine.answers.showing import Showing
 from stream_app.engine.grid.bursts import GUARDED, PUBLISHED
 from stream_app.engine.grid.cells import Bursts, Grid
+from stream_app.engine.grid.counts import sums_by_key
 from stream_app.engine.grid.measures import peakiness, persistence, rankable
 from stream_app.engine.summaries.frame import BurstSpan, Frame
 from stream_app.protocol import BurstList, GridRow, GridView, Request, Topic, TopicList
@@ -20,23 +23,24 @@ MAX_GRID_INTERVALS = 5000
 def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> TopicList:
     low, high = frame.intervals
     parts = min(SPARKLINE_PARTS, high - low)
-    posts = frame.posts  # the grid's cells would reach past a frame that cuts an interval
-    order = np.argsort(posts.topic, kind="stable")
-    intervals = frame.scale.intervals(posts.time_us)[order]
+    # The grid's cells would reach past a frame that cuts an interval.
+    cells = frame.selection.counts(frame.start_us, frame.end_us, frame.scale.step_us)
+    order = np.argsort(cells.topic, kind="stable")
+    intervals, posts = frame.scale.intervals(cells.time_us)[order], cells.posts[order]
     topics = []
-    for topic, first, size in zip(*np.unique(posts.topic[order], True, False, True), strict=True):
-        if topic >= 0:
-            own = intervals[first : first + size]
-            occupied, counts = np.unique(own, return_counts=True)
+    for topic, first, size in zip(*np.unique(cells.topic[order], True, False, True), strict=True):
+        if topic != UNASSIGNED:
+            occupied, counts = sums_by_key(intervals[first : first + size], posts[first : first + size])
             lasting = persistence(occupied, counts, low, high)
+            timeline = np.bincount((occupied - low) * parts // (high - low), counts, parts)
             topics.append(
                 Topic(
                     topic=int(topic),
-                    terms=frame.model.top_terms(int(topic), TERMS),
-                    posts=int(size),
+                    terms=frame.event.top_terms(int(topic), TERMS),
+                    posts=int(counts.sum()),
                     peakiness=round(peakiness(counts), 4),
                     persistence=None if lasting is None else round(lasting, 4),
-                    timeline=np.bincount((own - low) * parts // (high - low), minlength=parts).tolist(),
+                    timeline=timeline.astype(np.int64).tolist(),
                 )
             )
     topics.sort(key=lambda topic: -topic.posts)
@@ -83,7 +87,7 @@ def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any
             rows.append(
                 GridRow(
                     topic=int(topic),
-                    terms=frame.model.top_terms(int(topic), TERMS),
+                    terms=frame.event.top_terms(int(topic), TERMS),
                     counts=dense(cells.interval[own], cells.posts[own]),
                     active=list(
                         zip(
@@ -110,4 +114,4 @@ def burst_spans(grid: Grid, bursts: Bursts) -> list[BurstSpan]:
 
 def _grid(request: Request, frame: Frame) -> Grid:
     detector = PUBLISHED if request.method == "paper" else GUARDED
-    return frame.event.at(frame.scale, detector, pictures=request.pictures)
+    return replace(frame, pictures=request.pictures).grid(detector)

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from offline.base.times import MINUTE_US, show_time
-from offline.model.model import Model
+from offline.model.model import UNASSIGNED
+from stream_app.engine.bodies import Body
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.grid.ledger import Ledger
-from stream_app.engine.shelf import Shelf
-from stream_app.engine.summaries.frame import BurstSpan, Pick
+from stream_app.engine.keys import language_of
+from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.engine.summaries.rising import rising_terms
 from stream_app.protocol import Burst, RankedPost
 
@@ -20,20 +21,27 @@ TOPIC_TERMS = 5
 
 @dataclass(frozen=True, slots=True)
 class Showing:
-    model: Model
-    ledger: Ledger
-    shelf: Shelf
+    frame: Frame
     zone: ZoneInfo
 
     def time(self, time_us: int) -> str:
         return show_time(time_us, self.zone)
 
-    def posts(self, posts: Columns, picks: Sequence[Pick]) -> list[RankedPost]:
+    def posts(self, picks: Sequence[Pick], first_rank: int = 1) -> list[RankedPost]:
         """Show picks that come best first, in that order."""
-        return [self._post(posts, pick, rank) for rank, pick in enumerate(picks, 1)]
+        frame, posts = self.frame, picked(picks)
+        copies = frame.selection.copies(posts.copy_key, frame.start_us, frame.end_us).tolist()
+        return [
+            self._post(pick, body, rank, pick.copies or count)
+            for rank, (pick, body, count) in enumerate(
+                zip(picks, frame.stream.bodies(posts), copies, strict=True), first_rank
+            )
+        ]
 
     def burst(self, burst: BurstSpan) -> Burst:
-        terms = rising_terms(burst, self.ledger, self.model) if burst.terms is None else burst.terms
+        terms = (
+            rising_terms(burst, self.frame.stream, self.frame.model) if burst.terms is None else burst.terms
+        )
         return Burst(
             start=self.time(burst.start_us),
             end=self.time(burst.end_us),
@@ -43,21 +51,23 @@ class Showing:
             topic=burst.topic,
         )
 
-    def _post(self, posts: Columns, pick: Pick, rank: int) -> RankedPost:
-        body, topic = self.shelf.body(posts, pick.post), int(posts.topic[pick.post])
+    def _post(self, pick: Pick, body: Body, rank: int, copies: int) -> RankedPost:
+        topic = int(pick.posts.topic[pick.post])
         address, digest = (None, None) if pick.picture_key is None else body.pictures()[pick.picture_key]
         return RankedPost(
             id=body.id,
-            time=self.time(posts.time_us[pick.post]),
+            time=self.time(pick.posts.time_us[pick.post]),
             text=body.text,
             author=body.author,
             media=body.media or [],
             url=body.url,
-            topic=topic if topic >= 0 else None,
-            topic_terms=self.model.top_terms(topic, TOPIC_TERMS) if topic >= 0 else [],
+            language=language_of(int(pick.posts.language[pick.post])),
+            sensitive=bool(body.sensitive),
+            topic=None if topic == UNASSIGNED else topic,
+            topic_terms=self.frame.event.top_terms(topic, TOPIC_TERMS),
             rank=rank,
             score=round(pick.score, 4),
-            copies=pick.copies or int(np.count_nonzero(posts.copy_key == posts.copy_key[pick.post])),
+            copies=copies,
             burst=self.burst(pick.burst) if pick.burst else None,
             picture=address,
             digest=digest,
@@ -65,12 +75,18 @@ class Showing:
 
     def _name(self, term: int, burst: BurstSpan) -> str | None:
         """A term that the model never saw is only a number; a post of the burst that has it spells it."""
-        if term < len(self.model.terms):
-            return self.model.terms[term]
+        model = self.frame.model
+        if term < len(model.terms):
+            return model.terms[term]
         from offline.model.assignment import term_names
 
-        posts = self.ledger.between(burst.start_us, burst.end_us)
-        holders = posts.holders(term)
-        if not len(holders):
-            return None
-        return term_names(self.model, [self.shelf.body(posts, holders[len(holders) // 2]).text]).get(term)
+        for posts in self.frame.stream.runs(burst.start_us, burst.end_us):
+            if len(holders := posts.holders(term)):
+                return term_names(model, self.frame.texts(posts.take(holders[[len(holders) // 2]]))).get(term)
+        return None
+
+
+def picked(picks: Sequence[Pick]) -> Columns:
+    """Return the posts of some picks, in their order."""
+    runs = (list(run) for _, run in groupby(picks, lambda pick: id(pick.posts)))
+    return Columns.joined([run[0].posts.take(np.array([pick.post for pick in run])) for run in runs])

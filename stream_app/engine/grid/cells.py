@@ -1,5 +1,6 @@
 """The grid at one scale: how many posts each topic has in each interval, and which cells are active."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from offline.base.arrays import spans
 from offline.base.kernels import Floats, Ints, Mask
+from offline.model.model import UNASSIGNED
 from stream_app.engine.grid.bursts import CLIMBING, OPENED, WARM_UP, Detector, detect
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.counts import Counts, sums_by_key
 from stream_app.engine.grid.scales import Scale
 
-_SHIFT = 32  # a cell's key is its topic, then its interval
+_SHIFT = 40  # a cell's key is its topic, then its interval
 _INTERVAL = (1 << _SHIFT) - 1
 
 
@@ -50,8 +52,7 @@ class Bursts:
 class Grid:
     """Counts and detector states of the occupied cells. The event's whole volume is one more row.
 
-    `count` only notes changes. `advance` folds them in, and walks each changed topic on from its first
-    changed cell: one step for a new interval, a rewind for a late post. Read only after `advance`.
+    A grid never changes, so answers can share it. `advanced` makes the next one.
     """
 
     def __init__(self, scale: Scale, detector: Detector, topic_count: int) -> None:
@@ -63,33 +64,30 @@ class Grid:
         self._states: Floats = np.empty((0, CLIMBING + 1))
         self._active: Mask = np.empty(0, bool)
         self._bursts = Bursts(self._keys, self._keys, self._keys, self._keys)
-        self._changes: list[tuple[Ints, Ints]] = []
         self._opening = (0, 0)
 
-    def count(self, posts: Columns, sign: int = 1) -> None:
-        if len(posts):
-            intervals = self.scale.intervals(posts.time_us)
-            in_topics = (posts.topic.astype(np.int64) << _SHIFT | intervals)[posts.topic >= 0]
-            for keys in (in_topics, self.volume_row << _SHIFT | intervals):
-                cells, counts = np.unique(keys, return_counts=True)
-                self._changes.append((cells, sign * counts))
+    def advanced(self, changes: Counts, start_us: int, end_us: int) -> Self:
+        """Return the grid with these counts added, for an event whose default frame is this.
 
-    def advance(self, start_us: int, end_us: int) -> None:
-        """Bring cells and bursts up to date for an event whose default frame is this."""
+        Each changed topic is walked on from its first changed cell: one step for a new interval, a rewind
+        for a late post or a removal.
+        """
         origin, end = self.scale.covering(start_us, end_us)
         opening = (origin, min(WARM_UP, end - origin))
-        if not self._changes and opening == self._opening:
-            return
-        changed = self._merge_changes() if self._changes else self._keys
+        if not len(changes) and opening == self._opening:
+            return self
+        grid = copy(self)
+        changed = grid._merge(changes)
         if opening != self._opening:
-            changed, self._opening = self._keys, opening
+            changed, grid._opening = grid._keys, opening
         rows, firsts = np.unique(changed >> _SHIFT, return_index=True)
         walks = np.searchsorted(
-            self._keys, np.stack([rows << _SHIFT, changed[firsts], (rows + 1) << _SHIFT], 1)
+            grid._keys, np.stack([rows << _SHIFT, changed[firsts], (rows + 1) << _SHIFT], 1)
         )
         tau, min_posts, guarded = self._detector
-        detect(self._keys & _INTERVAL, self._counts, self._states, walks, *opening, tau, min_posts, guarded)
-        self._read_bursts()
+        detect(grid._keys & _INTERVAL, grid._counts, grid._states, walks, *opening, tau, min_posts, guarded)
+        grid._read_bursts()
+        return grid
 
     def cells(self, low: int, high: int) -> Cells:
         """Return the topics' cells in the intervals [low, high)."""
@@ -107,17 +105,20 @@ class Grid:
         at = spans(starts, ends - starts)
         return Cells(self._keys[at] >> _SHIFT, self._keys[at] & _INTERVAL, self._counts[at], self._active[at])
 
-    def _merge_changes(self) -> Ints:
-        """Return the keys of the cells that changed, ascending."""
-        all_keys, all_counts = map(np.concatenate, zip(*self._changes, strict=True))
-        self._changes = []
-        keys, inverse = np.unique(all_keys, return_inverse=True)
+    def _merge(self, changes: Counts) -> Ints:
+        """Replace the arrays by changed copies, and return the keys of the cells that changed, ascending."""
+        intervals, assigned = self.scale.intervals(changes.time_us), changes.topic != UNASSIGNED
+        in_topics = (changes.topic.astype(np.int64) << _SHIFT | intervals)[assigned]
+        keys, gains = sums_by_key(
+            np.concatenate([in_topics, self.volume_row << _SHIFT | intervals]),
+            np.concatenate([changes.posts[assigned], changes.posts]),
+        )
         at = np.searchsorted(self._keys, keys)
         new = at == np.searchsorted(self._keys, keys, "right")
         self._keys = np.insert(self._keys, at[new], keys[new])
         self._counts = np.insert(self._counts, at[new], 0)
         self._states = np.insert(self._states, at[new], np.nan, axis=0)
-        self._counts[np.searchsorted(self._keys, keys)] += np.bincount(inverse, all_counts).astype(np.int64)
+        self._counts[np.searchsorted(self._keys, keys)] += gains
         if not self._counts.all():
             kept = self._counts > 0
             self._keys, self._counts, self._states = self._keys[kept], self._counts[kept], self._states[kept]

@@ -9,9 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.arrays import offsets_of, spans
-from offline.base.kernels import Ints, Mask
-from offline.base.times import MINUTE_US
+from offline.base.arrays import offsets_of, pack_arrays, spans, unpack_arrays
+from offline.base.kernels import Floats, Ints, Mask
 
 
 class Trait(IntFlag):
@@ -30,18 +29,15 @@ class Trait(IntFlag):
     PLEA = 1024
 
 
-POST_FIELDS = {
-    "time_us": "<i8",
-    "id_key": "<u8",
-    "version": "<u8",
+RECORDED = {"time_us": "<i8", "id_key": "<u8", "version": "<u8", "author_key": "<u8", "reposts": "<i4"}
+"""These repeat the record. All the others are derived from the post's body."""
+POST_FIELDS = RECORDED | {
     "copy_key": "<u8",
-    "author_key": "<u4",
-    "reposts": "<i4",
     "topic": "<i2",
+    "probability": "<f4",
+    "language": "<u2",
     "traits": "<u2",
     "tags": "u1",
-    "row": "<i4",
-    "line": "<u2",
     "term_count": "<i4",
     "picture_count": "<u2",
 }
@@ -57,20 +53,20 @@ class Columns:
 
     time_us: Ints
     id_key: Ints
-    """Equal for the records of one post, and ordered as decimal ids are."""
+    """Ordered as decimal ids are."""
     version: Ints
-    """Of records with one id and one time, the highest version is the post."""
+    """With `time_us` and `id_key`, it tells a post from every other."""
     copy_key: Ints
     author_key: Ints
     """0 if the author is unknown."""
     reposts: Ints
     """-1 if the export has no count."""
     topic: Ints
+    probability: Floats
+    language: Ints
+    """See `language_key`; 0 if it is unknown."""
     traits: Ints
     tags: Ints
-    row: Ints
-    line: Ints
-    """With `row`, where the post's text is stored."""
     term_count: Ints
     picture_count: Ints
     terms: Ints
@@ -80,7 +76,7 @@ class Columns:
 
     @classmethod
     def of(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(**{name: np.asarray(arrays[name], dtype) for name, dtype in FIELDS.items()})
+        return cls(**{name: np.ascontiguousarray(arrays[name], dtype) for name, dtype in FIELDS.items()})
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -89,6 +85,13 @@ class Columns:
         if not parts:
             return cls.of(dict.fromkeys(FIELDS, np.empty(0)))
         return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in FIELDS})
+
+    @classmethod
+    def decode(cls, packed: bytes) -> Self:
+        return cls(**unpack_arrays(packed))
+
+    def encode(self) -> bytes:
+        return pack_arrays({name: getattr(self, name) for name in FIELDS})
 
     def __len__(self) -> int:
         return len(self.time_us)
@@ -101,15 +104,20 @@ class Columns:
     def picture_offsets(self) -> Ints:
         return offsets_of(self.picture_count)
 
-    @cached_property
-    def minutes(self) -> tuple[Ints, Ints]:
-        """The start of each occupied minute, and its number of posts."""
-        minutes, counts = np.unique(self.time_us // MINUTE_US, return_counts=True)
-        return minutes * MINUTE_US, counts
-
     def holders(self, term: int) -> Ints:
         """Return the posts that have a term."""
         return np.searchsorted(self.term_offsets, np.flatnonzero(self.terms == term), "right") - 1
+
+    def order(self) -> Ints:
+        """Return the posts by time and then id."""
+        return np.lexsort((self.version, self.id_key, self.time_us))
+
+    def place_of(self, posts: "Columns", post: int) -> int:
+        """Return the index here, in time order, of one of some other posts."""
+        time_us = posts.time_us[post]
+        low, high = np.searchsorted(self.time_us, [time_us, time_us + 1])
+        same = (self.id_key[low:high] == posts.id_key[post]) & (self.version[low:high] == posts.version[post])
+        return int(low + same.argmax())
 
     def has(self, traits: Trait) -> Mask:
         """Tell which posts have any of these traits."""

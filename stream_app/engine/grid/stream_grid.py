@@ -1,63 +1,44 @@
-"""An event's posts, and their grid at every scale that is in use."""
+"""An event's grid at every scale that is in use, kept up to date as its blocks change."""
 
-from collections import OrderedDict
+import threading
+from collections.abc import Callable, Mapping
 
-from offline.base.times import EARLIEST_US, LATEST_US
-from stream_app.engine.grid.bursts import GUARDED, Detector
+from cachetools import LRUCache
+
+from stream_app.engine.grid.bursts import Detector
 from stream_app.engine.grid.cells import Grid
-from stream_app.engine.grid.columns import Columns
-from stream_app.engine.grid.ledger import Ledger
+from stream_app.engine.grid.counts import Counts
 from stream_app.engine.grid.scales import Scale
 
 KEPT_GRIDS = 12
 
 
 class StreamGrid:
-    """A grid is derived from the posts when it is first asked for, and follows the stream from then on."""
+    """Serves one model. A grid is made when it is first asked for, and from then on only advanced."""
 
     def __init__(self, topic_count: int) -> None:
-        self.posts = Ledger()
-        self.duplicates = 0
         self._topic_count = topic_count
-        self._grids: OrderedDict[tuple[Scale, Detector, bool], Grid] = OrderedDict()
-        self._default_frame: tuple[int, int] | None = None
+        self._grids: LRUCache[tuple[Scale, Detector], tuple[Grid, dict[str, Counts]]] = LRUCache(KEPT_GRIDS)
+        self._turn = threading.Lock()
 
-    def add(self, records: Columns) -> None:
-        added, removed = self.posts.add(records)
-        self.duplicates += len(records) - len(added) + len(removed)
-        self._default_frame = None
-        for (_, _, pictures), grid in self._grids.items():
-            grid.count(_counted(added, pictures))
-            grid.count(_counted(removed, pictures), -1)
-
-    @property
-    def default_frame(self) -> tuple[int, int] | None:
-        """The event's span without stray times, or None while there is no post."""
-        if self._default_frame is None and len(self.posts):
-            self._default_frame = self.posts.default_frame()
-        return self._default_frame
-
-    @property
-    def strays(self) -> int:
-        """The number of posts outside the default frame."""
-        start_us, end_us = self.default_frame or (0, 0)
-        return len(self.posts.between(EARLIEST_US, start_us)) + len(self.posts.between(end_us, LATEST_US))
-
-    def at(self, scale: Scale, detector: Detector = GUARDED, *, pictures: bool = False) -> Grid:
-        """Return the grid of all posts, or of the picture posts alone. It is valid until the next `add`."""
-        key = (scale, detector, pictures)
-        grid = self._grids.pop(key, None)
-        if grid is None:
-            grid = Grid(scale, detector, self._topic_count)
-            for segment in self.posts.segments:
-                grid.count(_counted(segment, pictures))
-        if self.default_frame:
-            grid.advance(*self.default_frame)
-        self._grids[key] = grid
-        if len(self._grids) > KEPT_GRIDS:
-            self._grids.popitem(last=False)
+    def at(
+        self,
+        scale: Scale,
+        detector: Detector,
+        groups: Mapping[str, Callable[[], Counts]],
+        default_frame: tuple[int, int],
+    ) -> Grid:
+        """Return the grid of the posts that these groups of blocks hold, each under its content's name."""
+        with self._turn:
+            grid, counted = self._grids.get((scale, detector)) or (
+                Grid(scale, detector, self._topic_count),
+                {},
+            )
+        now = {name: counted[name] if name in counted else counts() for name, counts in groups.items()}
+        changes = Counts.merged(
+            [now[name] for name in now.keys() - counted], [counted[name] for name in counted.keys() - now]
+        )
+        grid = grid.advanced(changes, *default_frame)
+        with self._turn:
+            self._grids[scale, detector] = grid, now
         return grid
-
-
-def _counted(posts: Columns, pictures: bool) -> Columns:
-    return posts.where(posts.picture_count > 0) if pictures else posts

@@ -17,7 +17,7 @@ MAX_CLUSTERS = 100
 
 def random(frame: Frame, length: int) -> Iterator[Pick]:
     """A seeded sample."""
-    return _picks(np.random.default_rng(SEED).random(len(frame.posts)))
+    return _picks(frame, np.random.default_rng(SEED).random(len(frame.posts)))
 
 
 def popular(frame: Frame, length: int) -> Iterator[Pick]:
@@ -26,17 +26,17 @@ def popular(frame: Frame, length: int) -> Iterator[Pick]:
     _, firsts, groups, copies = np.unique(posts.copy_key, True, True, True)
     reposts = copies - 1
     np.maximum.at(reposts, groups, posts.reposts)
-    return _picks(reposts[groups], among=np.sort(firsts))
+    return _picks(frame, reposts[groups], among=np.sort(firsts))
 
 
 def tfidf(frame: Frame, length: int) -> Iterator[Pick]:
     """The heaviest posts, with the whole frame as one cell."""
-    return _picks(post_weights(frame.posts, np.zeros(len(frame.posts), np.int64), frame.model))
+    return _picks(frame, post_weights(frame.posts, np.zeros(len(frame.posts), np.int64), frame.model))
 
 
 def lexrank(frame: Frame, length: int) -> Iterator[Pick]:
     """The posts with the largest sum of cosines to the others."""
-    return _picks(Vectors.of(frame.posts, frame.model).cosine_sums())
+    return _picks(frame, Vectors.of(frame.posts, frame.model).cosine_sums())
 
 
 def kmeans(frame: Frame, length: int) -> Iterator[Pick]:
@@ -46,7 +46,7 @@ def kmeans(frame: Frame, length: int) -> Iterator[Pick]:
     left = first_of_each(frame.posts.copy_key, best_first(weights))
     while len(left):
         heads = first_of_each(clusters, left)
-        yield from (Pick(int(post), float(weights[post])) for post in heads)
+        yield from (Pick(frame.posts, int(post), float(weights[post])) for post in heads)
         left = left[~np.isin(left, heads)]
 
 
@@ -67,6 +67,6 @@ def _cluster(vectors: Vectors, count: int) -> Ints:
         return np.asarray(KMeans(count, random_state=SEED).fit(sample).predict(matrix))
 
 
-def _picks(scores: Floats | Ints, among: Ints | None = None) -> Iterator[Pick]:
+def _picks(frame: Frame, scores: Floats | Ints, among: Ints | None = None) -> Iterator[Pick]:
     order = best_first(scores) if among is None else among[best_first(scores[among])]
-    return (Pick(int(post), float(scores[post])) for post in order)
+    return (Pick(frame.posts, int(post), float(scores[post])) for post in order)

@@ -25,7 +25,7 @@ ROUND_POSTS = 2000
 
 def paper(frame: Frame, length: int) -> Iterator[Pick]:
     posts = frame.posts
-    grid = frame.event.at(frame.scale, PUBLISHED, pictures=frame.pictures)
+    grid = frame.grid(PUBLISHED)
     cells, bursts = grid.cells(*frame.intervals), grid.bursts(*frame.intervals)
     significance = np.zeros(frame.model.topic_count + 1)  # the last stands for the unassigned
     np.maximum.at(significance, cells.topic, cells.significance())
@@ -45,7 +45,7 @@ def paper(frame: Frame, length: int) -> Iterator[Pick]:
         candidates = order[tier[order] == level]
         for low in range(0, len(candidates), ROUND_POSTS):
             for post, score in _greedy(frame, candidates[low : low + ROUND_POSTS], importance, taken):
-                yield Pick(post, score, _burst_of(frame, bursts, post) if active[post] else None)
+                yield Pick(posts, post, score, _burst_of(frame, bursts, post) if active[post] else None)
 
 
 def _greedy(

@@ -38,7 +38,7 @@ def pick_pictures(frame: Frame, method: protocol.Method, length: int, look_of: L
     shown = Album(length, thorough=THOROUGH_PICKS)
     picks: dict[int, Pick] = {}
     shown_as: dict[int, int] = {}
-    for pick, at in _offers(SELECTORS[method](replace(frame, posts=folded), length), folded):
+    for pick, at in _offers(SELECTORS[method](frame.holding(folded), length), folded):
         key, original = int(posts.picture_keys[at]), int(folded.picture_keys[at])
         look = _look(key, look_of)
         shown_as[original] = shown.file(original, look) if look else original
@@ -99,10 +99,11 @@ def _then_the_rest(ranked: Iterator[Pick], posts: Columns) -> Iterator[Pick]:
     """A method takes one post of each text, but posts with one text may have different pictures."""
     left = np.ones(len(posts), np.bool_)
     for pick in ranked:
+        pick = replace(pick, posts=posts, post=posts.place_of(pick.posts, pick.post))
         left[pick.post] = False
         yield pick
     order = best_first(posts.reposts)
-    yield from (Pick(post, 0.0) for post in order[left[order]].tolist())
+    yield from (Pick(posts, post, 0.0) for post in order[left[order]].tolist())
 
 
 def _count_carriers(posts: Columns, shown_as: dict[int, int]) -> Counter[int]:

@@ -5,7 +5,7 @@ import numpy as np
 from offline.base.kernels import Floats, Ints
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.grid.ledger import Ledger
+from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.frame import BurstSpan
 
 TERMS = 5
@@ -14,12 +14,12 @@ PRIOR_POSTS = 100
 """The event's overall term frequencies count as this many posts before the burst."""
 
 
-def rising_terms(burst: BurstSpan, ledger: Ledger, model: Model) -> list[int]:
+def rising_terms(burst: BurstSpan, stream: Selection, model: Model) -> list[int]:
     """Rank terms by c·ln(c/e) − (c − e): count c in the burst, e at their share of the posts before it."""
-    inside = ledger.between(burst.start_us, burst.end_us)
+    inside = stream.between(burst.start_us, burst.end_us)
     if burst.topic is not None:
         inside = inside.where(inside.topic == burst.topic)
-    before = ledger.between(burst.start_us - 3 * (burst.end_us - burst.start_us), burst.start_us)
+    before = stream.between(burst.start_us - 3 * (burst.end_us - burst.start_us), burst.start_us)
     counts, size = _folded_counts(inside, model)
     counts_before, size_before = _folded_counts(before, model)
     terms = np.flatnonzero(counts)

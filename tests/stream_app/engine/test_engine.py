@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from offline.base.errors import StreamGridError
 from offline.posts.readers import read
 from offline.training.train import train
-from stream_app.engine.assign import assign
-from stream_app.engine.engine import Engine
-from stream_app.engine.rows import MAX_ROW_BYTES
-from stream_app.protocol import METHODS, make_request
-from tests.streams import WORDS, Stream, at
+from stream_app.engine.answers.notices import burst_notices
+from stream_app.protocol import METHODS
+from tests.stored import Fed
+from tests.streams import Stream, at
 
 QUESTIONS = [
     *({"method": method} for method in METHODS),
@@ -36,23 +35,6 @@ def posts(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(posts):
     return train(posts)
-
-
-class Fed:
-    def __init__(self, model, *batches):
-        self.bodies = {}
-        self.engine = Engine(model, self.bodies.__getitem__)
-        for batch in batches:
-            self.feed(batch)
-
-    def feed(self, posts):
-        for row in assign(self.engine.model, posts):
-            key = str(len(self.bodies)).encode()
-            self.bodies[key] = row.bodies
-            self.engine.absorb(key, row.columns)
-
-    def ask(self, **fields):
-        return self.engine.answer(make_request({"request_id": "r", **fields}))
 
 
 @pytest.fixture(scope="module")
@@ -151,18 +133,11 @@ def test_terms_that_the_model_never_saw_can_burst(model, posts, tmp_path):
     assert {"boathouse", "ablaze", "firefighters", "evacuate", "grandstand"} >= set(post.burst.terms) != set()
 
 
-def test_each_burst_is_announced_once_as_it_opens(model, posts):
+def test_each_burst_is_announced_as_it_opens_under_a_lasting_key(model, posts):
     early = pl.col("time_us") < posts["time_us"].min() + 21 * 60_000_000
     fed = Fed(model, posts.filter(early))
-    (notice, *_) = (n for n in fed.engine.announce() if n.post.id.startswith("capsize"))
+    (notice, *_) = (n for n in burst_notices(fed.event, ()) if n.post.id.startswith("capsize"))
     assert notice.key == f"{notice.topic}/1m/{at(19)}"
-    fed.feed(posts.filter(~early))
-    assert notice.key not in [later.key for later in fed.engine.announce()]
-    assert fed.engine.announce() == []
-
-
-def test_rows_of_large_posts_fit_a_kafka_record(model, posts):
-    large = posts.head(40).with_columns(text=pl.lit(" ".join(WORDS * 15)))
-    rows = list(assign(model, large))
-    assert sum(row.count for row in rows) == 40
-    assert max(len(row.columns) + len(row.bodies) for row in rows) < MAX_ROW_BYTES
+    keys = [later.key for later in burst_notices(fed.feed(posts.filter(~early)).event, ())]
+    assert notice.key in keys
+    assert list(burst_notices(fed.event, keys)) == []

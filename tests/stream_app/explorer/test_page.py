@@ -13,9 +13,8 @@ from playwright.sync_api import expect
 from offline.model.folder import load_model
 from offline.posts.post import SCHEMA
 from stream_app.api.source import Source
-from stream_app.engine.assign import assign
-from stream_app.engine.engine import Engine
 from stream_app.render import render
+from tests.stored import Fed
 from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, ids_in, serving
 
 
@@ -198,8 +197,8 @@ def test_empty_frames_and_errors_are_told(page, address):
 
 
 def test_the_page_follows_a_growing_event(page, festival):
-    model, bodies = load_model(festival / "model"), {}
-    engine = Engine(model, bodies.__getitem__)
+    model = load_model(festival / "model")
+    fed = Fed(model)
 
     def arrive(minute):
         time_us = model.span_us[0] + minute * 60_000_000
@@ -207,11 +206,9 @@ def test_the_page_follows_a_growing_event(page, festival):
             {"id": f"{minute}-{n}", "time_us": time_us + n, "text": "power cut", "media": []}
             for n in range(9)
         ]
-        (row,) = assign(model, pl.DataFrame(posts, SCHEMA))
-        bodies[bytes([minute])] = row.bodies
-        engine.absorb(bytes([minute]), row.columns)
+        fed.feed(pl.DataFrame(posts, SCHEMA))
 
-    with serving(Source(engine)) as address:
+    with serving(Source(fed)) as address:
         page.goto(address)
         expect(page.locator("#waiting")).to_contain_text("No posts yet")
         arrive(0)

@@ -12,12 +12,12 @@ from kafka.admin import ConfigResource, UserScramCredentialUpsertion
 
 import stream_app
 from offline.base.errors import StreamGridError
+from offline.training.blank import blank_model
 from scripts.local_kafka import free_port
-from scripts.local_worker import wait_for
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.stamp import STAMP_KEY, Stamp, claim_event, claim_folder
-from stream_app.kafka.topics import create_topics
+from stream_app.kafka.topics import create_topics, is_ours
 from tests.stream_app.kafka.helpers import PASSWORD, USER, publish, refusal, streamgrid
 
 
@@ -51,37 +51,54 @@ def test_topics_follow_the_layout_and_posts_never_expire(url):
     assert [config["retention.ms"]["value"] for config in configs.values()] == ["-1", "-1"]
 
 
-def test_a_topic_that_was_there_first_keeps_its_own_settings_and_gains_ours(url):
+def made_first(cluster, role, configs):
+    with cluster.admin() as admin:
+        layout = {"num_partitions": 1, "replication_factor": 1, "configs": configs}
+        admin.create_topics({cluster.address.topic(role): layout}, wait_for_metadata=True)
+
+
+def test_a_topic_that_was_there_first_is_left_as_it_is(url):
     cluster = Cluster(url)
     topic = cluster.address.topic("posts")
+    made_first(cluster, "posts", {"retention.bytes": "123456789"})
+    assert create_topics(cluster, Layout()) == 1
     with cluster.admin() as admin:
-        layout = {"num_partitions": 2, "replication_factor": 1, "configs": {"retention.bytes": "123456789"}}
-        admin.create_topics({topic: layout}, wait_for_metadata=True)
-        assert create_topics(cluster, Layout()) == 2
+        configs = admin.describe_configs([ConfigResource("topic", topic)])["topic"][topic]
+    own = {name: c["value"] for name, c in configs.items() if c["config_source"] == "DYNAMIC_TOPIC_CONFIG"}
+    assert own == {"retention.bytes": "123456789"}
+    assert not is_ours(cluster, "posts") and is_ours(cluster, "assigned")
 
-        def configs():
-            return admin.describe_configs([ConfigResource("topic", topic)])["topic"][topic]
 
-        wait_for(lambda: configs().get("retention.ms", {}).get("value") == "-1", "the setting")
-        assert configs()["retention.bytes"]["value"] == "123456789"
+def test_a_record_that_would_expire_is_refused_at_the_start_and_later(url, start_worker):
+    early = Cluster(f"{url}-early")
+    made_first(early, "assigned", {"retention.ms": "3600000"})
+    with pytest.raises(StreamGridError, match=r"retention.ms=3600000.*set retention.ms=-1"):
+        create_topics(early, Layout())
+    worker, cluster = start_worker().ready(), Cluster(url)
+    with cluster.admin() as admin:
+        admin.alter_configs(
+            [ConfigResource("topic", cluster.address.topic("assigned"), {"retention.bytes": "9999999"})]
+        )
+    assert worker.process.wait(60) == 1
+    assert "set retention.bytes=-1" in worker.log
 
 
 def test_a_worker_with_another_model_refuses_to_start(url, start_worker):
     create_topics(Cluster(url), Layout())
-    assert claim_event(Cluster(url), "first") == claim_event(Cluster(url), "first")
+    assert claim_event(Cluster(url), None)[0] == claim_event(Cluster(url), None)[0]
     worker = start_worker()
     assert worker.process.wait(120) == 1
-    assert "was filled with model first" in worker.log
+    assert f"was filled with model {blank_model().fingerprint}" in worker.log
     assert "under a new name" in worker.log
 
 
 def test_state_of_an_unknown_format_is_refused(url, tmp_path):
     create_topics(Cluster(url), Layout())
-    publish(url, "assigned", [b'{"format": 2}'], key=STAMP_KEY)
-    with pytest.raises(StreamGridError, match=r"format 2.*upgrade"):
-        claim_event(Cluster(url), "model")
-    (tmp_path / "worker.json").write_text('{"format": 2}')
-    with pytest.raises(StreamGridError, match=r"format 2.*delete that folder"):
+    publish(url, "assigned", [b'{"format": 3}'], key=STAMP_KEY)
+    with pytest.raises(StreamGridError, match=r"format 3.*upgrade"):
+        claim_event(Cluster(url), None)
+    (tmp_path / "worker.json").write_text('{"format": 3}')
+    with pytest.raises(StreamGridError, match=r"format 3.*delete that folder"):
         claim_folder(tmp_path, Stamp(1, "event", "model"))
 
 
@@ -98,13 +115,13 @@ def test_delete_asks_spares_a_running_event_and_frees_the_name(url, served, tmp_
     assert "stop them first" in refusal(streamgrid("delete", served.url, "--yes"))
     cluster = Cluster(url)
     create_topics(cluster, Layout())
-    claim_folder(tmp_path, claim_event(cluster, "old"))
+    claim_folder(tmp_path, claim_event(cluster, None)[0].stamp)
     assert streamgrid("delete", url, input="n\n").returncode == 1
     assert streamgrid("delete", url, input="y\n").returncode == 0
     assert "There is no event" in refusal(streamgrid("delete", url, "--yes"))
     create_topics(cluster, Layout())
     with pytest.raises(StreamGridError, match="a deleted one of this name"):
-        claim_folder(tmp_path, claim_event(cluster, "new"))
+        claim_folder(tmp_path, claim_event(cluster, None)[0].stamp)
 
 
 def test_tls_with_scram_from_a_file_and_plain_from_the_environment(broker, demo, start_worker, tmp_path):

@@ -9,13 +9,18 @@ from hypothesis import strategies as st
 
 from offline.base.times import EARLIEST_US, MINUTE_US
 from offline.model.folder import load_model
-from stream_app.engine.engine import Engine
+from offline.model.packing import pack_model
+from stream_app.engine.engine import answer
 from stream_app.kafka import segments
+from stream_app.kafka.address import MAX_SEGMENT_BYTES
 from stream_app.kafka.coverage import Coverage
-from stream_app.kafka.intake import Intake
-from stream_app.kafka.segments import decode_segment, encode_segment, make_segments, unpacked
+from stream_app.kafka.intake import Intake, Logged
+from stream_app.kafka.models import Edition
+from stream_app.kafka.segments import Place, encode_segment, make_segments, unpacked
+from stream_app.kafka.stamp import Origin, Stamp
 from stream_app.kafka.wire import LINE_BITS, read_records
 from stream_app.protocol import Request
+from tests.stored import scratch_store
 
 
 @pytest.fixture(scope="module")
@@ -27,19 +32,28 @@ def post(number):
     return json.dumps({"id": f"p{number}", "time": f"1970-01-01T00:{number:02}:00Z", "text": "jury"}).encode()
 
 
-def stage_1(model, log, offsets, partition=0):
+def stage_1(model, log, offsets, partition=0, topic_id="t"):
     """`log` maps offsets to values; the offsets between them are transaction markers."""
     held = [offset for offset in offsets if offset in log]
     lines = read_records(partition, held, [log[offset] for offset in held])
-    return list(make_segments(model, partition, offsets, lines))
+    return list(make_segments(model, Place(topic_id, partition), offsets, lines))
 
 
 def stage_2(model, made):
-    table = dict(map(encode_segment, made))
-    intake = Intake(Engine(model, lambda key: decode_segment(table[key]).bodies))
-    for key, value in map(encode_segment, made):
-        intake.add(key, decode_segment(value))
-    return intake
+    origin, edition = (
+        Origin(Stamp(2, "event", model.fingerprint), 0),
+        Edition(number=0, packed=pack_model(model)),
+    )
+    owner = Owner()
+    owner.intake = Intake(scratch_store(owner), origin, edition)
+    owner.intake.take(Logged(offset, *encode_segment(segment)) for offset, segment in enumerate(made))
+    owner.event, _, owner.progress = owner.intake.commit()
+    return owner
+
+
+class Owner:
+    def ask(self, **fields):
+        return answer(self.event, Request(request_id="", **fields))
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30))))
@@ -52,7 +66,9 @@ def test_coverage_is_the_union_of_its_ranges(ranges):
     assert coverage.complete_below == min(set(range(32)) - covered)
 
 
-LINE = st.one_of(st.integers(0, 9).map(post), st.just(b"{bad"), st.just(b""))
+LINE = st.one_of(
+    st.integers(0, 9).map(post), st.just(b'{"remove": {"id": "p3"}}'), st.just(b"{bad"), st.just(b"")
+)
 LOG = st.dictionaries(st.integers(0, 11), st.lists(LINE, max_size=4).map(b"\n".join))
 BATCH = st.tuples(st.integers(0, 12), st.integers(0, 12)).map(lambda ends: range(*sorted(ends)))
 
@@ -63,16 +79,15 @@ def test_overlapping_batches_in_any_order_count_each_line_once(model, log, batch
     once = stage_2(model, stage_1(model, log, range(12)))
     made = [segment for batch in [*batches, range(5), range(5, 12)] for segment in stage_1(model, log, batch)]
     again = stage_2(model, random.sample(made, len(made)))
-    for request in (Request(request_id="", kind="status"), Request(request_id="")):
-        assert again.engine.answer(request) == once.engine.answer(request)
-    assert again.absorbed_offsets() == {0: 12}
+    assert (again.ask(kind="status"), again.ask()) == (once.ask(kind="status"), once.ask())
+    assert again.progress.absorbed_offsets("t") == {0: 12}
 
 
 def test_a_gap_holds_the_absorbed_offset_back(model):
     log = {offset: post(offset) for offset in range(9)}
     assert stage_2(
         model, stage_1(model, log, range(3)) + stage_1(model, log, range(5, 9))
-    ).absorbed_offsets() == {0: 3}
+    ).progress.absorbed_offsets("t") == {0: 3}
 
 
 def test_segments_tile_their_offsets_however_many_lines_are_rejected(model, monkeypatch):
@@ -93,7 +108,24 @@ def test_the_slowest_moving_partition_holds_bursts_back(model):
         s for n in range(2) for s in stage_1(model, {n: post(20 + 20 * n)}, range(n, n + 1), partition=1)
     ]
     intake = stage_2(model, ahead + stage_1(model, {0: post(10)}, range(1)))
-    assert intake.complete_before_us([0, 1]) == 10 * MINUTE_US
-    assert intake.complete_before_us([1]) == 40 * MINUTE_US
-    assert intake.complete_before_us([1, 2]) == EARLIEST_US
-    assert intake.complete_before_us([]) is None
+    assert intake.progress.complete_before_us("t", [0, 1]) == 10 * MINUTE_US
+    assert intake.progress.complete_before_us("t", [1]) == 40 * MINUTE_US
+    assert intake.progress.complete_before_us("t", [1, 2]) == EARLIEST_US
+    assert intake.progress.complete_before_us("t", []) is None
+
+
+def test_a_topic_that_is_made_again_has_its_own_offsets(model):
+    made = [s for n, at in enumerate("ab") for s in stage_1(model, {0: post(n)}, range(1), topic_id=at)]
+    owner = stage_2(model, made)
+    assert owner.ask(kind="status").posts == 2
+    assert owner.progress.absorbed_offsets("c") == {}
+
+
+def test_segments_of_large_posts_fit_a_kafka_record(model):
+    text = " ".join(f"word{number}" for number in range(9000))
+    lines = [
+        json.dumps({"id": f"p{n}", "time": 1715977800, "text": f"{n} {text}"}).encode() for n in range(60)
+    ]
+    made = stage_1(model, {0: b"\n".join(lines)}, range(1))
+    assert max(len(encode_segment(segment)[1]) for segment in made) < MAX_SEGMENT_BYTES
+    assert stage_2(model, made).ask(kind="status").posts == 60

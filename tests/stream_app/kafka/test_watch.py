@@ -3,15 +3,13 @@ import signal
 import subprocess
 
 import stream_app
-from offline.model.folder import load_model
-from offline.posts.readers import read
 from scripts.local_worker import STREAMGRID, wait_for
-from stream_app.engine.assign import assign
-from stream_app.engine.engine import Engine
+from stream_app.engine.answers.notices import burst_notices
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.replay import replay
 from stream_app.kafka.topics import create_topics
+from stream_app.storage.folder.embedded import EmbeddedDriver
 from tests.stream_app.kafka.helpers import records
 
 
@@ -49,9 +47,4 @@ def test_bursts_are_watched_as_they_open_and_a_new_owner_repeats_none(url, demo,
 
 def finished_bursts(demo):
     """What an engine announces that has all the posts from the start."""
-    model = load_model(demo.model)
-    rows = [row for batch in read([demo.posts]) for row in assign(model, batch.posts)]
-    engine = Engine(model, lambda key: rows[int(key)].bodies)
-    for number, row in enumerate(rows):
-        engine.absorb(b"%d" % number, row.columns)
-    return engine.announce()
+    return list(burst_notices(EmbeddedDriver(demo.model.parent).event(), ()))

@@ -1,7 +1,7 @@
 """The steps of `moments` in order, and the burst that explains each pick."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,21 +48,26 @@ class _Heard:
 
 def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[Pick]:
     heard = _listen(frame, weights)
-    grid = frame.event.at(frame.scale)
+    grid = replace(frame, pictures=False).grid()
     bursts = grid.bursts(*frame.intervals)
     bursts = bursts.take(bursts.topic != grid.volume_row)
     inside = heard.tellings.offsets[np.argmax(heard.places >= 0)]
     anything_burst = len(bursts) > 0 or heard.candidates.worths[inside:].max(initial=0) >= BURSTING
     for at, score in choose(heard.candidates, _rounds(heard, length), weights):
         yield Pick(
-            int(heard.places[at]), score, _burst_of(frame, heard, bursts, at) if anything_burst else None
+            frame.posts,
+            int(heard.places[at]),
+            score,
+            _burst_of(frame, heard, bursts, at) if anything_burst else None,
         )
 
 
 def _listen(frame: Frame, weights: Weights) -> _Heard:
-    model, ledger = frame.model, frame.event.posts
+    model = frame.model
     lead_in_us = frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
-    stream = ledger.between(min(lead_in_us, ledger.reach_back(frame.start_us, LEAD_IN_POSTS)), frame.end_us)
+    stream = frame.stream.between(
+        int(frame.before(LEAD_IN_POSTS).time_us.min(initial=lead_in_us)), frame.end_us
+    )
     places, intervals = _places(stream, frame), frame.scale.intervals(stream.time_us)
     kinds = (places >= 0).astype(np.int64)
     if frame.pictures:  # one caption may come with different pictures
@@ -159,5 +164,5 @@ def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan
     users = tellings.holders(risen[0], starts[step], starts[min(step + 2, len(starts) - 1)])
     first_us, last_us = stream.time_us[tellings.posts[users[[0, -1]]]].tolist()
     start_us, end_us = map(scale.start_us, scale.covering(first_us, last_us + 1))
-    size = np.count_nonzero(frame.event.posts.between(start_us, end_us).terms == terms[0])
+    size = np.count_nonzero(frame.stream.between(start_us, end_us).terms == terms[0])
     return BurstSpan(start_us, end_us, int(size), None, terms)

@@ -64,7 +64,7 @@ def find_tellings(
     voices = np.where(shout, np.sqrt(typed, dtype=np.float32), np.exp(-weights.template * earlier))
     voices *= 1 + weights.endorsement * np.log(1 + reposts, dtype=np.float32)
     if posts.author_key.any():
-        authors = posts.author_key[at].astype(np.int64)
+        authors = (posts.author_key[at] >> 32).astype(np.int64)
         bots = _by_bots(offsets, terms, authors, (authors > 0) & (traits & _REPOST == 0))
         stamped[bots] = np.maximum(stamped[bots], CAMPAIGN_POSTS)
         turns = places(groups_of(authors << 28 | intervals[at]))

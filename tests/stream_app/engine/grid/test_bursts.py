@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_app.engine.grid.bursts import DEV, GUARDED, MEAN, PUBLISHED, detect
-from stream_app.engine.grid.stream_grid import StreamGrid
-from tests.columns import MINUTE, START, bursts_of, columns, timeline_bursts
+from tests.columns import START, bursts_of, columns, frame_of, timeline_bursts
 
 both = pytest.mark.parametrize("detector", [PUBLISHED, GUARDED], ids=["published", "guarded"])
 
@@ -113,10 +112,10 @@ def test_incremental_detection_equals_detection_over_the_finished_timeline(
     minutes, topics = np.array([(12, -1), *cells]).T
     posts = columns(minutes, topic=topics)
     arrival = np.argsort(minutes + np.random.default_rng(seed).random(len(posts)) * lateness)
-    event = StreamGrid(2)
-    for batch in np.array_split(arrival, batches):
-        event.add(posts.take(batch))
-        grid = event.at(MINUTE, detector)
+    frame = None
+    for arrived in np.linspace(1, len(posts), batches + 1).astype(int):
+        frame = frame_of(posts.take(arrival[:arrived]), earlier=frame)
+        grid = frame.grid(detector)
     low, high = minutes.min(), minutes.max() + 1
     for row, own in enumerate([minutes[topics == 0], minutes[topics == 1], minutes]):
         expected = finished_timeline(np.bincount(own - low, minlength=high - low).tolist(), detector)
@@ -128,8 +127,7 @@ def test_incremental_detection_equals_detection_over_the_finished_timeline(
 
 def test_a_stray_time_changes_no_burst_and_adds_one_cell():
     minutes = np.repeat(np.arange(9), [9, 9, 9, 9, 9, 9, 60, 9, 9])
-    event = StreamGrid(1)
-    event.add(columns([*minutes, -29_000_000, 38_000_000]))
-    assert bursts_of(event.at(MINUTE), 0) == [(5, 7)]
-    assert len(event.at(MINUTE).cells(0, 3 * START).posts) == 11
-    assert MINUTE.covering(*event.default_frame) == (START, START + 9)
+    frame = frame_of(columns([*minutes, -29_000_000, 38_000_000]), topic_count=1)
+    assert bursts_of(frame.grid(), 0) == [(5, 7)]
+    assert len(frame.grid().cells(0, 3 * START).posts) == 11
+    assert frame.intervals == (START, START + 9)

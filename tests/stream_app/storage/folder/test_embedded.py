@@ -19,7 +19,7 @@ KILLED_MIDWAY = """
 import os, signal, sys, stream_app
 
 def progress(step, done, total):
-    if step == "Filling the grid" and done > 1500:
+    if step == "Filling the grid":
         os.kill(os.getpid(), signal.SIGKILL)
 
 stream_app.build(sys.argv[1], sys.argv[2], progress=progress)
@@ -131,27 +131,23 @@ def test_an_event_refuses_another_model(event, more, tmp_path):
     stream_app.train(more, tmp_path / "other")
     with pytest.raises(StreamGridError, match="was filled with model"):
         stream_app.build(more, event, model=tmp_path / "other")
-    shutil.rmtree(event / "model")
-    shutil.copytree(tmp_path / "other", event / "model")
-    with pytest.raises(StreamGridError, match="was filled with model"):
-        stream_app.open(event)
 
 
 def test_an_unknown_format_is_refused(event):
-    (event / "event.json").write_text(json.dumps({"streamgrid_event": 2}))
-    with pytest.raises(StreamGridError, match="format 2; upgrade"):
+    (event / "event.json").write_text(json.dumps({"streamgrid_event": 3}))
+    with pytest.raises(StreamGridError, match="format 3; upgrade"):
         stream_app.open(event)
 
 
 def test_lost_rows_are_noticed(event):
-    for file in event.glob("rows/*.sst"):
+    for file in event.glob("store/*.sst"):
         file.unlink()
     with pytest.raises(StreamGridError, match="cannot be read"):
         answers(event)
 
 
 def test_a_stored_event_of_format_1_opens_whole_and_grows(tmp_path):
-    stored = Path(__file__).parents[1] / "event-format-1"
+    stored = Path(__file__).parents[2] / "event-format-1"
     event = shutil.copytree(stored / "event", tmp_path / "event")
     posts = [json.loads(line) for line in (stored / "posts.jsonl").read_text(encoding="utf-8").splitlines()]
     with stream_app.open(event) as source:

@@ -1,0 +1,52 @@
+"""Ids, authors, languages and pictures as the integers that columns hold. Stored, so never changed."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from offline.base.kernels import Ints
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def id_keys(ids: "pl.Series") -> Ints:
+    """Return 2⁶² + the id for a decimal one below 2⁶³, a hash above all those for any other, 0 for null."""
+    import polars as pl
+
+    numbers = ids.cast(pl.Int64, strict=False)
+    decimal = ((numbers >= 0) & (numbers.cast(pl.String) == ids)).fill_null(False)
+    keys: Ints = (numbers.fill_null(0).to_numpy().astype(np.uint64) + np.uint64(1 << 62)) * decimal.to_numpy()
+    others = ~decimal & ids.is_not_null()
+    hashes = np.fromiter(map(xxh3_64_intdigest, ids.filter(others).cast(pl.Binary).to_list()), np.uint64)
+    keys[others.to_numpy()] = hashes | np.uint64(3 << 62)
+    return keys
+
+
+def author_keys(names: Iterable[str | None]) -> Ints:
+    """Return one key for a name in any case, with or without its @; 0 for no name."""
+    plain = (name and name.strip().lstrip("@").lower().encode(errors="replace") for name in names)
+    return np.fromiter((xxh3_64_intdigest(name) if name else 0 for name in plain), np.uint64)
+
+
+def language_key(tag: str | None) -> int:
+    """Pack the two or three letters that open a language tag; 0 if it names no language.
+
+    >>> language_of(language_key("pt-BR")), language_key("und")
+    ('pt', 0)
+    """
+    code = (tag or "").replace("_", "-").partition("-")[0].strip().lower()
+    if not (len(code) in (2, 3) and code.isascii() and code.isalpha()) or code == "und":
+        return 0
+    return sum((ord(letter) & 31) << 5 * place for place, letter in enumerate(code))
+
+
+def language_of(key: int) -> str | None:
+    return "".join(chr(96 + (key >> shift & 31)) for shift in (0, 5, 10) if key >> shift) or None
+
+
+def picture_key(name: str, *, opened: bool = True) -> int:
+    """Return the key of an opened picture's digest, which is odd, or of another's address, which is even."""
+    return xxh3_64_intdigest(name.encode()) & ~1 | opened

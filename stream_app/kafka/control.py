@@ -1,0 +1,26 @@
+"""The records of NAME.requests that are no questions."""
+
+import msgspec
+
+from offline.base.errors import StreamGridError
+from offline.training.options import TrainOptions
+from stream_app.protocol import MAX_REQUEST_BYTES
+
+MAX_CONTROL_BYTES = 50 * MAX_REQUEST_BYTES
+"""A retraining may name many stop words."""
+
+
+class Control(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    request_id: str
+    retrain: TrainOptions | None = None
+    """Train a new model on the event's posts. The reply is the status once it is in use."""
+    cancel: bool = False
+    """Nobody awaits the request with this id any more."""
+
+
+def decode_control(data: bytes) -> Control | None:
+    try:
+        control = msgspec.json.decode(data, type=Control) if len(data) <= MAX_CONTROL_BYTES else None
+    except (ValueError, RecursionError, StreamGridError):
+        return None
+    return control if control and (control.retrain or control.cancel) else None

@@ -1,0 +1,1 @@
+"""The embedded driver: an event in a folder."""

@@ -1,0 +1,1 @@
+"""What the record holds of each post, and which records stand. Pure, and independent of any model."""

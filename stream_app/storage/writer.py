@@ -1,0 +1,178 @@
+"""The one writer of an event, in a folder and on a Kafka worker alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from offline.base.progress import Progress, silent
+from offline.model.model import Model
+from offline.model.packing import pack_model, unpack_model
+from offline.pictures.picture import Picture
+from offline.posts.post import Removal
+from stream_app.engine.grid.blocks import Kind
+from stream_app.engine.grid.counts import term_bits
+from stream_app.engine.grid.stored_cells import DERIVATION
+from stream_app.engine.keys import picture_key
+from stream_app.engine.selection import Selection
+from stream_app.storage.catalog import Generation, stored_picture_key
+from stream_app.storage.draft import Draft
+from stream_app.storage.pieces import Pieces
+from stream_app.storage.reader import COLUMNS, StoredEvent, columns_name, derived_name
+from stream_app.storage.record.runs import Run, columns_of
+from stream_app.storage.recorder import Recorder
+from stream_app.storage.store import Store
+from stream_app.storage.values import Cache
+
+THREADS = 2
+_TASKS_A_TURN = 8
+
+_Task = tuple[Kind[Any], Callable[[], object]]
+
+
+class Writer:
+    """Nothing that it does is seen or kept before `commit`. Use it from one thread at a time."""
+
+    def __init__(self, store: Store, cache: Cache | None = None) -> None:
+        self.draft = Draft(store, cache or Cache())
+        self.catalog = self.draft.catalog
+        self.pieces = Pieces(self.draft)
+        self._recorder = Recorder(self.draft, self.pieces)
+        self._busy_from = self.catalog.next_serial
+        """The blocks from this serial on got posts last, and will probably get more."""
+        self.catalog.coming = None
+        if (old := self.catalog.generation) and old.derivation != DERIVATION:
+            fresh = {"serial": self.draft.serial(), "derivation": DERIVATION, "derived": {}}
+            self.catalog.generation = msgspec.structs.replace(old, **fresh)
+
+    @property
+    def model(self) -> Model | None:
+        generation = self.catalog.generation
+        return self.draft.values.load(generation.model, unpack_model) if generation else None
+
+    @property
+    def count(self) -> int:
+        return sum(block.count for block in self.catalog.blocks)
+
+    def absorb(self, run: Run) -> None:
+        """Take in posts. Their columns, if they have any, must be those of `model`."""
+        if not len(run):
+            return
+        if run.columns is None and (model := self.model):
+            run = replace(run, columns=columns_of(model, run.records, run.bodies.read()))
+        self._busy_from = self.catalog.next_serial
+        self._recorder.add(run)
+        if self.draft.is_full:
+            self.settle(patient=True)
+            self.draft.spill()
+
+    def reject(self, count: int) -> None:
+        self._recorder.count(rejected=count)
+
+    def remove(self, removals: Sequence[Removal]) -> None:
+        if removals:
+            self._recorder.remove(removals)
+
+    def keep(self, picture: Picture) -> None:
+        self.draft.put_at(stored_picture_key(picture_key(picture.digest)), msgspec.msgpack.encode(picture))
+        if self.draft.is_full:
+            self.draft.spill()
+
+    def begin(self, model: Model, *, trained_at: int | None = None, learnt_here: bool = False) -> None:
+        """Start a generation. It replaces the present one when `settle` has derived all with it."""
+        put = self.draft.put
+        self.catalog.coming = Generation(
+            serial=self.draft.serial(),
+            model=put(pack_model(model)),
+            fingerprints=[model.fingerprint],
+            derivation=DERIVATION,
+            trained_at=trained_at,
+            withdrawn=None if learnt_here or self.count else put(bytes(len(model.terms) // 8 + 1)),
+        )
+
+    def settle(
+        self,
+        *,
+        patient: bool = False,
+        enough: Callable[[], bool] = lambda: False,
+        progress: Progress = silent,
+    ) -> bool:
+        """Merge each block's pieces and store what is derived from them; return whether that is done.
+
+        If `patient`, leave the blocks that got posts last, of which readers make the cells on the spot.
+        It pauses once there is `enough`, and the next call goes on.
+        """
+        self._sweep()
+        busy = {
+            block.start_us for block in self.catalog.blocks if patient and block.serial >= self._busy_from
+        }
+        for block in list(self.catalog.blocks):
+            if len(block.pieces) > 1 and block.start_us not in busy:
+                self.pieces.merge(block.start_us)
+                if self._pause(enough):
+                    return False
+        generation = self.catalog.coming or self.catalog.generation
+        if generation is None:
+            return True
+        tasks = [
+            task
+            for task in dict(self._derivable(generation, busy)).items()
+            if task[0] not in generation.derived
+        ]
+        with ThreadPoolExecutor(THREADS) as threads:
+            for low in range(0, len(tasks), _TASKS_A_TURN):
+                turn = dict(tasks[low : low + _TASKS_A_TURN])
+                made = list(threads.map(lambda task: task[0].encode(task[1]()), turn.values()))
+                generation.derived.update(zip(turn, map(self.draft.put, made), strict=True))
+                progress("Filling the grid", low + len(turn), len(tasks))
+                if self._pause(enough) and low + len(turn) < len(tasks):
+                    return False
+        self.catalog.generation, self.catalog.coming = generation, None
+        return True
+
+    def commit(self) -> None:
+        self._sweep()
+        self._forget_stale()
+        self.draft.commit()
+
+    def event(self) -> StoredEvent:
+        """Return the event as it is now, until the next change. It must have a model."""
+        assert self.catalog.generation
+        return StoredEvent(self.catalog, self.catalog.generation, self.draft.values)
+
+    def _pause(self, enough: Callable[[], bool]) -> bool:
+        if self.draft.is_full:
+            self._forget_stale()
+            self.draft.spill()
+        return enough()
+
+    def _derivable(self, generation: Generation, busy: set[int]) -> Iterator[tuple[str, _Task]]:
+        event = StoredEvent(self.catalog, generation, self.draft.values)
+        for piece in (piece for block in event.blocks for piece in block.pieces if piece.count):
+            yield columns_name(piece), (COLUMNS, partial(event.columns, piece))
+        for kind, blocks, make in Selection(event).storable():
+            if not busy or busy.isdisjoint(block.start_us for block in blocks):
+                yield derived_name(kind, blocks), (kind, make)
+
+    def _forget_stale(self) -> None:
+        for generation in filter(None, (self.catalog.generation, self.catalog.coming)):
+            held = generation.derived
+            generation.derived = {
+                name: held[name] for name, _ in self._derivable(generation, set()) if name in held
+            }
+
+    def _sweep(self) -> None:
+        """Apply new removals, and note the terms of the posts that went, for `purge`."""
+        self._recorder.sweep()
+        generation, model, gone = self.catalog.generation, self.model, self._recorder.withdrawn
+        if gone and generation and model and generation.withdrawn:
+            bits = np.frombuffer(self.draft.values.packed(generation.withdrawn), np.uint8).copy()
+            for posts in gone:
+                own = term_bits(posts, model)
+                bits[: len(own)] |= own
+            generation.withdrawn = self.draft.put(bits.tobytes())
+        gone.clear()
