@@ -28,7 +28,7 @@ def joined(between: str, items: list[Any] | None) -> str:
 def match(value: Any, pattern: str) -> str | None:
     """Give what the pattern's first group finds in a string, or else all that it finds."""
     found = re.search(pattern, value) if type(value) is str else None
-    return found[min(found.re.groups, 1)] if found else None
+    return found[1 if found.lastindex and found[1] is not None else 0] if found else None
 
 
 def html(content: str | None) -> str:

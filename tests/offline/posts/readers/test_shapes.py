@@ -128,6 +128,7 @@ REMOVALS = [
     ({"$type": "message", "payload": {"$type": "x#account", "seq": 1, "did": "d", "active": False}},
      "author", "d"),
     ({"id": "s", "created_utc": S, "title": TEXT, "selftext": "[deleted]", "author": "ana"}, "id", "s"),
+    ({"id": "c", "created_utc": S, "body": "[ Removed by Reddit ]"}, "id", "c"),
     ({"removeChatItemAction": {"targetItemId": "c"}}, "id", "c"),
     (MATRIX | {"type": "m.room.redaction", "redacts": "$1"}, "id", "$1"),
     (LEMMY | {"comment": {"ap_id": "c", "deleted": True}}, "id", "c"),
