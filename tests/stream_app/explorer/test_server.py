@@ -72,7 +72,7 @@ def test_only_loopback_names_are_served(address, host, status):
 
 
 def test_another_name_can_be_allowed(source):
-    with serving(source, hosts=["Desk.example"]) as address:
+    with serving(source, allowed_hosts=["Desk.example"]) as address:
         assert call(address, "/", Host="desk.example:8642")[0] == 200
 
 
@@ -108,3 +108,15 @@ def test_a_taken_port_is_refused_before_the_source_is_read():
         done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert "is in use" in done.stderr
+
+
+def test_the_command_waits_for_an_event_that_is_only_starting(festival, tmp_path):
+    command = [*STREAMGRID, "explore", tmp_path / "event", "--port", "0"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as explorer:
+        try:
+            assert "waiting up to" in explorer.stderr.readline()
+            (tmp_path / "event").symlink_to(festival)
+            assert call(explorer.stdout.readline().strip(), "/answer", '{"request_id": ""}')[0] == 200
+        finally:
+            explorer.terminate()
