@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Kill workers at random during a long replay, and check that the event equals an undisturbed build.
 
+Edits and removals travel with the posts, before or after those that they name, and the event is retrained
+on the way. The build to compare with is given the surviving posts alone, as they were last edited.
 Runs a real broker and up to three workers on loopback. Exits non-zero if any answer differs.
 """
 
@@ -13,41 +15,72 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import polars as pl
 
 import stream_app
 from offline.base.errors import StreamGridError
 from offline.base.times import MINUTE_US
+from offline.model.folder import save_model
+from offline.posts.post import Removal
 from offline.posts.readers import read
 from scripts.local_kafka import LocalKafka
 from scripts.local_worker import LocalWorker, wait_for
+from stream_app import TrainOptions
 from stream_app.demo import write_festival
 from stream_app.kafka.address import USUAL_LAYOUT
+from stream_app.kafka.client import KafkaDriver
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.faust_app import SESSION_TIMEOUT_S
-from stream_app.kafka.replay import replay
+from stream_app.kafka.replay import publish, replay
 from stream_app.kafka.topics import create_topics
+from stream_app.kafka.wire import removal_records
 from stream_app.protocol import METHODS, Status
 
 FAULTS = {"owner": 5, "owner, folder lost": 3, "other": 4, "other, folder lost": 1, "all, folders lost": 1}
 """Whom SIGKILL hits, and how often in proportion."""
 PAUSE_EVERY = 12
 BROKER_EVERY = 17
+CHANGED = 0.01
+"""The share of the posts that are edited, and the share that are removed."""
+HISTORY = ("read", "duplicates", "removed", "removals")
 
 
 def many_posts(files: list[Path], count: int) -> pl.DataFrame:
     """Repeat the posts with new ids and shifted times until there are `count`. Pictures are left out."""
-    posts = pl.concat(batch.posts for batch in read(files)).drop("media", "digests")
+    posts = pl.concat(batch.posts for batch in read(files)).select(
+        "id", "time_us", "text", "author", "reposts"
+    )
     copies = (
         posts.with_columns(pl.col("id") + f"-{turn}", pl.col("time_us") + turn * 7 * MINUTE_US)
         for turn in range(count // len(posts) + 1)
     )
     posts = pl.concat(copies).head(count)
     return posts.with_columns(time=pl.col("time_us").cast(pl.Datetime("us", "UTC"))).drop("time_us")
+
+
+def changes(posts: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, list[str], pl.DataFrame]:
+    """Return the records with edits among them, the ids to remove, and the posts that then survive.
+
+    Only posts that nobody quotes are removed, so that this need not know what a repost is.
+    """
+    draws = pl.Series(np.random.default_rng(seed).random(len(posts)))
+    edited, removed = draws < CHANGED, draws > 1 - CHANGED
+    originals = posts.with_columns(
+        text=pl.when(removed).then(pl.format("withdrawn {}", "id")).otherwise("text")
+    )
+    latest = originals.with_columns(
+        text=pl.when(edited).then(pl.col("text") + " (corrected)").otherwise("text"),
+        edited=pl.when(edited).then(pl.col("time") + pl.duration(minutes=1)),
+    )
+    places = np.random.default_rng(seed).random(edited.sum()) * len(posts)
+    records = pl.concat([originals, latest.filter(edited)], how="diagonal")
+    order = np.argsort(np.concatenate([np.arange(len(posts)), places]), kind="stable")
+    return records[order], posts["id"].filter(removed).shuffle(seed).to_list(), latest.filter(~removed)
 
 
 def answers(source: stream_app.Source) -> list[object]:
@@ -58,7 +91,7 @@ def answers(source: stream_app.Source) -> list[object]:
         source.summarize(method=method, start=start, end=end) for method in METHODS for start, end in frames
     ]
     return [
-        msgspec.structs.replace(source.status(), absorbed_offsets={}),
+        msgspec.structs.replace(source.status(), absorbed_offsets={}, **dict.fromkeys(HISTORY, 0)),
         source.topics(),
         bursts,
         *summaries,
@@ -70,7 +103,7 @@ class Soak:
         self.url = f"kafka://{kafka.address}/soak"
         self.faults: Counter[str] = Counter()
         self.kills = 0
-        self._posts = 0
+        self._read = 0
         self._kafka, self._model, self._folder, self._stack = kafka, model, folder, stack
         self._random = random.Random(seed)
         create_topics(Cluster(self.url), USUAL_LAYOUT)
@@ -106,8 +139,8 @@ class Soak:
         print(f"{time.strftime('%X')} {fault} ({self.kills} kills)", file=sys.stderr, flush=True)
 
     def wait_for_an_answer(self) -> Status:
-        """Also check that no answer, such as a new owner's first, counts fewer posts than the one before."""
-        before, answered = self._posts, []
+        """Also check that no answer, such as a new owner's first, has read fewer records than the one before."""
+        before, answered = self._read, []
 
         def ask() -> object:
             self._owners()
@@ -116,10 +149,21 @@ class Soak:
             return answered
 
         wait_for(ask, "an answer")
-        self._posts = answered[0].posts
-        if self._posts < before:
-            sys.exit(f"The event shrank from {before:,} posts to {self._posts:,}.")
+        self._read = answered[0].read
+        if self._read < before:
+            sys.exit(f"The event shrank from {before:,} records to {self._read:,}.")
         return answered[0]
+
+    def retrain(self, options: TrainOptions) -> None:
+        """Ask until it is done: the broker or every worker may be gone meanwhile."""
+
+        def done() -> bool:
+            with suppress(StreamGridError), stream_app.open(self.url) as source:
+                source.retrain(options)
+                return True
+            return False
+
+        wait_for(done, "the retraining")
 
     def _owners(self) -> list[LocalWorker]:
         for worker in self._workers:
@@ -134,24 +178,44 @@ class Soak:
 
 
 def run(files: list[Path], count: int, kills: int, seed: int, folder: Path) -> None:
-    posts, event = many_posts(files or [write_festival(folder).posts], count), folder / "event"
-    stream_app.build(posts, event)
-    with ExitStack() as stack, ThreadPoolExecutor(1) as replayer:
-        soak = Soak(stack.enter_context(LocalKafka(folder / "broker")), event / "model", folder, seed, stack)
-        sent = 0
+    records, ids, survivors = changes(many_posts(files or [write_festival(folder).posts], count), seed)
+    removals = [Removal("id", name) for name in ids]
+    stream_app.train(survivors.head(20_000), folder / "model")
+    with ExitStack() as stack, ThreadPoolExecutor(3) as threads:
+        soak = Soak(stack.enter_context(LocalKafka(folder / "broker")), folder / "model", folder, seed, stack)
+        sent, retraining = 0, None
+
+        def send(low: int, high: int) -> None:
+            own = removals[low * len(removals) // len(records) : high * len(removals) // len(records)]
+            if own:
+                publish(Cluster(soak.url), USUAL_LAYOUT, removal_records(own))
+            replay(records[low:high], soak.url, wait=False)
+
         while soak.kills < kills:
             # Each fault gets its share of the posts, so that it strikes while they are on their way.
-            share = posts.slice(sent, (count - sent) // (kills - soak.kills + 1))
+            share = (len(records) - sent) // (kills - soak.kills + 1)
             soak.wait_for_an_answer()
-            replaying = replayer.submit(replay, share, soak.url, wait=False)
+            if not retraining and soak.kills >= kills // 2:
+                retraining = threads.submit(soak.retrain, TrainOptions(seed=1))
+            sending = threads.submit(send, sent, sent + share)
             soak.strike()
-            replaying.result()
-            sent += len(share)
-        replay(posts.slice(sent), soak.url, wait=False)
+            sending.result()
+            sent += share
+        send(sent, len(records))
         wait_for(lambda: soak.wait_for_an_answer().pending == 0, "the last posts")
-        with stream_app.open(soak.url) as disturbed, stream_app.open(event) as undisturbed:
+        if retraining:
+            retraining.result()
+        status = soak.wait_for_an_answer()
+        with closing(KafkaDriver(soak.url)) as driver:
+            save_model(driver.model, folder / "retrained")
+        stream_app.build(survivors, folder / "event", model=folder / "retrained")
+        with stream_app.open(soak.url) as disturbed, stream_app.open(folder / "event") as undisturbed:
             pairs = list(zip(answers(disturbed), answers(undisturbed), strict=True))
-    print(f"{count:,} posts, seed {seed}: {soak.kills} workers killed in {soak.faults.total()} faults")
+    expected = [len(records), len(records) - count, len(ids), len(ids)]
+    pairs.append(([getattr(status, name) for name in HISTORY], expected))
+    print(f"{count:,} posts, {len(records) - count:,} edits, {len(ids):,} removals, seed {seed}")
+    print(f"Retrained to model {status.model['fingerprint']} on {status.model['posts']:,} posts")
+    print(f"{soak.kills} workers killed in {soak.faults.total()} faults")
     for fault, times in soak.faults.most_common():
         print(f"{times:4} {fault}")
     print(

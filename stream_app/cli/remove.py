@@ -49,7 +49,7 @@ def command(source: str, ids: tuple[str, ...], authors: tuple[str, ...], listed:
 def _read_ids(file: TextIO) -> list[str]:
     """Read a list as it is typed, or saved from a spreadsheet's one column."""
     try:
-        lines = [line.strip().strip(",;").strip("=\"'") for line in file]
+        lines = [line.strip(" \t\r\n\xa0,;=\"'") for line in file]
     except UnicodeDecodeError:
         raise StreamGridError(f"{file.name} is not UTF-8; save it so.") from None
     ids = [line for line in lines if line]

@@ -67,7 +67,8 @@ class Writer:
         self._busy_from = self.catalog.next_serial
         self._recorder.add(run)
         if self.draft.is_full:
-            self.settle(patient=True)
+            if not self.catalog.coming:  # the caller's next run may have this model's columns too
+                self.settle(patient=True)
             self.draft.spill()
 
     def reject(self, count: int) -> None:
