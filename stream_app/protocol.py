@@ -88,6 +88,7 @@ class Burst(Struct, kw_only=True):
     start: str = field(name="from")
     end: str = field(name="to")
     posts: int
+    """Those in this time that have the first of `terms`. In a burst of the paper's grid, all of its posts."""
     rate: float
     """Posts a minute."""
     terms: list[str]
@@ -151,10 +152,15 @@ class TopicList(FramedReply, kw_only=True):
     topics: list[Topic]
 
 
+class Moment(Burst, kw_only=True):
+    post: RankedPost | None = None
+    """The post that tells it best; its `rank` is the moment's by strength. Null by the paper's method."""
+
+
 class BurstList(FramedReply, kw_only=True):
     """The highest rate first."""
 
-    bursts: list[Burst]
+    bursts: list[Moment]
 
 
 class GridRow(Struct, kw_only=True):

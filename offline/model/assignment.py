@@ -1,5 +1,6 @@
 """Posts to terms and topics. The result for a text depends on the model alone, never on its batch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -7,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offline.base.arrays import offsets_of, spans
-from offline.base.kernels import Ints
+from offline.base.kernels import Floats, Ints
 from offline.model.inference import infer
 from offline.model.model import UNASSIGNED, Model
 from offline.text.copies import copy_keys
 from offline.text.languages import post_languages
 from offline.text.terms import bags, look_up, word_terms
-from offline.text.words import split
+from offline.text.words import Words, split
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,15 +38,23 @@ class Analysis:
     """Equal for a post, its reposts and its copies."""
     language: NDArray[np.uint8]
     """A place in `offline.text.languages.LANGUAGES`; 0 if unknown."""
+    score: Floats
+    """What the caller's `score` made of the post's words, or 0."""
 
 
-def analyse(model: Model, texts: "pl.Series | list[str]") -> Analysis:
+def _unscored(words: Words) -> Floats:
+    return np.zeros(len(words.cut), np.float32)
+
+
+def analyse(
+    model: Model, texts: "pl.Series | list[str]", score: Callable[[Words], Floats] = _unscored
+) -> Analysis:
     """Find each post's terms, and its most probable topic if that exceeds the model's threshold."""
     numbers: dict[str, int] = {}
     listed = texts if isinstance(texts, list) else texts.to_list()
     rows = [numbers.setdefault(text, len(numbers)) for text in listed]
     distinct = list(numbers)
-    parts = [_analyse(model, distinct[i : i + _CHUNK]) for i in range(0, len(distinct) or 1, _CHUNK)]
+    parts = [_analyse(model, distinct[i : i + _CHUNK], score) for i in range(0, len(distinct) or 1, _CHUNK)]
     if len(parts) == 1 and len(distinct) == len(rows):
         return parts[0]
     return _gather(parts, np.array(rows))
@@ -59,13 +68,13 @@ def term_names(model: Model, texts: list[str]) -> dict[int, str]:
     return dict(sorted(zip(terms[unknown].tolist(), words.spell(unknown), strict=True), reverse=True))
 
 
-def _analyse(model: Model, texts: list[str]) -> Analysis:
+def _analyse(model: Model, texts: list[str], score: Callable[[Words], Floats]) -> Analysis:
     words = split(texts)
     terms, spoken = look_up(words, model.lexicon, len(model.terms))
     posts, language = bags(words.indptr, terms), post_languages(words, spoken, model.settings.languages)
     topic, probability = infer(model.topics, model.topic_count, model.settings.alpha, *posts)
     topic[probability <= model.settings.threshold] = UNASSIGNED
-    return Analysis(topic, probability, *posts, copy_keys(words, model.cuts), language)
+    return Analysis(topic, probability, *posts, copy_keys(words, model.cuts), language, score(words))
 
 
 def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
@@ -80,4 +89,5 @@ def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
         np.concatenate([part.counts for part in parts])[entries],
         np.concatenate([part.copy_key for part in parts])[rows],
         np.concatenate([part.language for part in parts])[rows],
+        np.concatenate([part.score for part in parts])[rows],
     )

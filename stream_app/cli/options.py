@@ -64,7 +64,7 @@ def frame_options(command: Command) -> Command:
     @click.option("--to", "until", metavar="TIME", help="Its end, which is not part of it.")
     @click.option("--topic", type=click.IntRange(0), help="Only this topic's posts.")
     @click.option(
-        "--scale", metavar="STEP", help="The grid's interval, from 1m to 1d.  [default: by the frame]"
+        "--scale", metavar="STEP", help="The grid's interval, from 1s to 365d.  [default: by the frame]"
     )
     @click.option("--pictures", is_flag=True, help="Only posts with pictures, and each picture once.")
     @click.option("--last", metavar="LENGTH", help="The frame that ends at the latest post, such as 30m.")

@@ -1,6 +1,7 @@
-"""All that is derived from a post by itself: its terms, its topic and its traits."""
+"""All that is derived from a post by itself: its terms, its topic, its traits and its report score."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,6 +14,8 @@ from offline.text.languages import LANGUAGES
 from stream_app.engine.bodies import Body
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.keys import language_key
+from stream_app.engine.report_score import report_column, word_logits
+from stream_app.engine.summaries.moments.weights import shipped
 from stream_app.engine.traits import traits
 
 _LANGUAGE_KEYS = np.array([language_key(tag) for tag in LANGUAGES])
@@ -21,7 +24,7 @@ _LANGUAGE_KEYS = np.array([language_key(tag) for tag in LANGUAGES])
 def assign(model: Model, recorded: Arrays, bodies: Sequence[Body]) -> Columns:
     """Complete the columns of posts, given those that their records hold (`RECORDED`)."""
     texts = [body.text for body in bodies]
-    analysis = analyse(model, texts)
+    analysis = analyse(model, texts, partial(word_logits, weights=shipped()))
     posts = pl.DataFrame(
         {"text": texts, "repost_of": [body.repost_of for body in bodies]},
         {"text": pl.String, "repost_of": pl.String},
@@ -32,10 +35,12 @@ def assign(model: Model, recorded: Arrays, bodies: Sequence[Body]) -> Columns:
     tags = [body.language for body in bodies]
     keys = {tag: language_key(tag) for tag in set(tags)}
     named = np.fromiter(map(keys.__getitem__, tags), np.uint16, len(tags))
+    form = {column.name: column.to_numpy() for column in traits(posts)}
     return Columns.of(
-        {column.name: column.to_numpy() for column in traits(posts)}
+        form
         | dict(recorded)
         | {
+            "report": report_column(analysis.score, form["traits"], form["tags"], shipped()),
             "copy_key": analysis.copy_key,
             "topic": analysis.topic,
             "probability": analysis.probability,

@@ -51,10 +51,14 @@ def gather(source: Source, title: str, length: int, method: Method, **framing: U
         raise StreamGridError("The event has no posts yet; write the report when some have arrived.")
     summary = source.summarize(length=min(length, MAX_SUMMARY_LENGTH), method=method, **framing)
     framing |= {"start": summary.start, "end": summary.end}  # a live event grows between the questions
-    bursts = []
+    bursts: list[tuple[Burst, Summary]] = []
     for burst in source.bursts(length=BURSTS, method=method, **framing).bursts:
         own = framing | {"start": burst.start, "end": burst.end, "scale": None}
-        bursts.append((burst, _cut_summary(source.summarize(length=POSTS_A_BURST, method=method, **own))))
+        # Other stories of the same minutes do not belong under these words.
+        about = " ".join(burst.terms) if burst.post else None
+        bursts.append(
+            (burst, _cut_summary(source.summarize(length=POSTS_A_BURST, method=method, about=about, **own)))
+        )
     gallery = source.summarize(length=PICTURES, method=method, **framing | {"pictures": True}).posts
     return Contents(
         title=title,

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 
 from offline.base.errors import StreamGridError
 from offline.model.model import UNASSIGNED
@@ -13,7 +14,8 @@ from stream_app.engine.grid.cells import Bursts, Grid
 from stream_app.engine.grid.counts import sums_by_key
 from stream_app.engine.grid.measures import peakiness, persistence, rankable
 from stream_app.engine.summaries.frame import BurstSpan, Frame
-from stream_app.protocol import BurstList, GridRow, GridView, Request, Topic, TopicList
+from stream_app.engine.summaries.moments.method import best_tellings
+from stream_app.protocol import BurstList, GridRow, GridView, Moment, Request, Topic, TopicList
 
 TERMS = 8
 SPARKLINE_PARTS = 24
@@ -56,13 +58,23 @@ def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, An
 
 
 def burst_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> BurstList:
-    grid = _grid(request, frame)
-    found = grid.bursts(*frame.intervals)
-    spans = burst_spans(
-        grid, found.take(found.topic == (grid.volume_row if frame.topic is None else frame.topic))
-    )
-    spans.sort(key=lambda span: -span.posts / (span.end_us - span.start_us))
-    return BurstList(**head, bursts=[show.burst(span) for span in spans[: request.length]])
+    """Return the strongest moments; by the paper's method, the bursts of the volume."""
+    if request.method == "paper":
+        grid = _grid(request, frame)
+        found = grid.bursts(*frame.intervals)
+        row = grid.volume_row if frame.topic is None else frame.topic
+        spans = sorted(burst_spans(grid, found.take(found.topic == row)), key=_falling_rate)
+        bursts = [Moment(**asdict(show.burst(span))) for span in spans[: request.length]]
+    else:
+        show = replace(show, frame=replace(frame, pictures=request.pictures))
+        picks = best_tellings(show.frame, request.length) if show.frame.count else []
+        bursts = [Moment(**asdict(post.burst), post=post) for post in show.posts(picks) if post.burst]
+        bursts.sort(key=lambda burst: -burst.rate)
+    return BurstList(**head, bursts=bursts)
+
+
+def _falling_rate(span: BurstSpan) -> float:
+    return -span.posts / (span.end_us - span.start_us)
 
 
 def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:

@@ -26,7 +26,13 @@ def summary(request: Request, frame: Frame, show: Showing, head: dict[str, Any])
         picks = pick_pictures(frame, request.method, request.length, partial(_look, frame.event))
     else:
         picks = list(islice(SELECTORS[request.method](frame, request.length), request.length))
-    if picks and request.method in ("moments", "paper") and not any(pick.burst for pick in picks):
+        note = None if picks else "No post in this frame bears on those words."
+    if (
+        picks
+        and not request.about
+        and request.method in ("moments", "paper")
+        and not any(pick.burst for pick in picks)
+    ):
         note = "Nothing burst in this frame; these are its best posts."
     if (request.start, request.end, request.last) == (None, None, None) and (strays := frame.event.strays):
         remark = f"Posts dated far from the rest are left out ({strays:,}); name a frame to include them."

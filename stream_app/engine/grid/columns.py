@@ -38,6 +38,7 @@ POST_FIELDS = RECORDED | {
     "language": "<u2",
     "traits": "<u2",
     "tags": "u1",
+    "report": "u1",
     "term_count": "<i4",
     "picture_count": "<u2",
 }
@@ -67,6 +68,8 @@ class Columns:
     """See `language_key`; 0 if it is unknown."""
     traits: Ints
     tags: Ints
+    report: Ints
+    """The report score in 256ths: how much the post reads as the report of a fact."""
     term_count: Ints
     picture_count: Ints
     terms: Ints

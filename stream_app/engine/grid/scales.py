@@ -8,13 +8,27 @@ import numpy as np
 
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Ints
-from offline.base.times import DAY_US, HOUR_US, MINUTE_US, parse_duration, show_duration, to_datetime, to_us
+from offline.base.times import (
+    DAY_US,
+    HOUR_US,
+    MINUTE_US,
+    SECOND_US,
+    parse_duration,
+    show_duration,
+    to_datetime,
+    to_us,
+)
 
 STEPS_US = (MINUTE_US, 5 * MINUTE_US, 15 * MINUTE_US, HOUR_US, 6 * HOUR_US, DAY_US)
+LONG_STEPS_US = (7 * DAY_US, 30 * DAY_US, 365 * DAY_US)
+SHORT_STEPS_US = (SECOND_US, 10 * SECOND_US)
 MOST_INTERVALS = 300
 """A frame gets the finest step that cuts it into no more than this."""
+MOST_SHORT_INTERVALS, MOST_DAYS = 60, 1000
+"""Steps under a minute are for frames with few minutes, and those over a day for frames of years."""
 CROWD_POSTS = 500
 
+_THINNED_US = 15 * MINUTE_US  # thin tails alone never call for steps under a minute
 _QUARTER_US = 15 * MINUTE_US  # every zone's midnight falls on a quarter of an hour
 
 
@@ -59,11 +73,14 @@ def busy_length_us(times_us: Ints, start_us: int, end_us: int, event: tuple[int,
     length_us = length_us if length_us > 0 else end_us - start_us
     middle_us = int(times_us[len(times_us) * 3 // 4] - times_us[len(times_us) // 4])
     crowded = len(times_us) >= CROWD_POSTS and middle_us < 2 * _suited_step_us(length_us)
-    return min(length_us, 4 * middle_us) if crowded else length_us
+    return min(length_us, max(4 * middle_us, _THINNED_US)) if crowded else length_us
 
 
 def _suited_step_us(frame_us: int) -> int:
-    return next((step for step in STEPS_US if frame_us <= step * MOST_INTERVALS), DAY_US)
+    most = dict.fromkeys(SHORT_STEPS_US, MOST_SHORT_INTERVALS) | dict.fromkeys(STEPS_US, MOST_INTERVALS)
+    most |= {DAY_US: MOST_DAYS} | dict.fromkeys(LONG_STEPS_US, MOST_INTERVALS)
+    fitting = (step for step, intervals in most.items() if frame_us <= step * intervals)
+    return next(fitting, LONG_STEPS_US[-1]) if frame_us else MINUTE_US
 
 
 def choose_scale(asked: str | None, frame_us: int, zone: ZoneInfo) -> Scale:
@@ -72,6 +89,6 @@ def choose_scale(asked: str | None, frame_us: int, zone: ZoneInfo) -> Scale:
         step_us = _suited_step_us(frame_us)
     else:
         step_us = parse_duration(asked)
-        if step_us % MINUTE_US or step_us > DAY_US:
-            raise StreamGridError(f"{asked!r} is not a scale; use whole minutes from 1m to 1d.")
+        if step_us > LONG_STEPS_US[-1]:
+            raise StreamGridError(f"{asked!r} is not a scale; use one from 1s to 365d.")
     return Scale(step_us, zone if step_us == DAY_US else None)

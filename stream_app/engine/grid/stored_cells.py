@@ -13,8 +13,15 @@ from stream_app.engine.grid.blocks import Kind, Value
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.counts import Counts, Totals
 from stream_app.engine.search import WordIndex
+from stream_app.engine.summaries.digest import (
+    Digest,
+    decode_digest,
+    encode_digest,
+    make_digest,
+    merge_digests,
+)
 
-DERIVATION = 1
+DERIVATION = 2
 """Raise it whenever the same posts and model give other columns or cells. Events then derive them again."""
 
 
@@ -38,7 +45,8 @@ TOTALS = CellKind[Totals](
     Totals.of,
     Totals.merged,
 )
-CELL_KINDS: tuple[CellKind[Any], ...] = (COUNTS, TOTALS)
+DIGEST = CellKind[Digest]("digest", encode_digest, decode_digest, make_digest, merge_digests)
+CELL_KINDS: tuple[CellKind[Any], ...] = (COUNTS, TOTALS, DIGEST)
 
 WORDS = Kind[WordIndex]("words", WordIndex.encode, WordIndex.decode)
 COPY_KEYS = Kind[Ints]("copies", lambda keys: keys.tobytes(), lambda packed: np.frombuffer(packed, "<u8"))

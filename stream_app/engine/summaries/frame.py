@@ -59,14 +59,14 @@ class Frame:
     def holding(self, posts: Columns) -> Self:
         return replace(self, held=posts)
 
-    def cells(self, kind: CellKind[Value]) -> list[Value]:
-        """Return some tens of cells that hold just the frame's posts, in time order."""
+    def cells(self, kind: CellKind[Value], *, finer: bool = False) -> list[Value]:
+        """Return some tens of cells that hold just the frame's posts, in time order; or some hundreds."""
         if self.held is not None:
             lows = range(0, len(self.held), LEVELS[0])
             runs = (self.held.slice(low, min(low + LEVELS[0], len(self.held))) for low in lows)
             return [kind.of(run, self.model) for run in runs]
         level = sum(self.count > FINE_GROUPS * most for most in LEVELS[1:])
-        return self.selection.cells(kind, self.start_us, self.end_us, level)
+        return self.selection.cells(kind, self.start_us, self.end_us, max(level - finer, 0))
 
     def between(self, start_us: int, end_us: int) -> Columns:
         return self.selection.between(start_us, end_us)

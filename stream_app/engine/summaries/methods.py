@@ -3,7 +3,7 @@
 from stream_app import protocol
 from stream_app.engine.summaries import baselines
 from stream_app.engine.summaries.frame import Selector
-from stream_app.engine.summaries.moments import moments
+from stream_app.engine.summaries.moments.method import moments
 from stream_app.engine.summaries.paper import paper
 
 SELECTORS: dict[protocol.Method, Selector] = {

@@ -1,13 +1,19 @@
-"""`moments`, the default method: the posts that best tell what was suddenly being said.
+"""`moments`, the default method: the posts that add the most to the story so far.
 
-voices.py    who is really speaking: copies, templates and one author's flood count for little
-surprise.py  how far each term rose, in voices, around each post
-form.py      how much a post looks like a report that stands on its own
-choice.py    the greedy choice, in which a post spends the surprise that it tells
-method.py    the steps in order, and the burst that explains each pick
+What is kept of a run of posts (`summaries/digest.py`):
+    voices.py      who is really speaking: copies, templates and one author's flood count for little
+    steps.py       how much each term was used, step by step
+    surprise.py    how far a term's use rose above its background
+    shortlist.py   the candidates, and a sample of the reports
+
+What is done with it for a question:
+    finding.py     the moments: surges of terms that are used together
+    story.py       what the picks have told so far, and what is left
+    signals.py     the table of features by which a candidate is scored
+    choice.py      the greedy choice
+    figures.py     the latest telling of a figure that changed
+    about.py       the posts that bear on a few words
+    method.py      all that in order
+
+What was fitted (`scripts/fit.py`): weights.py, and its data.
 """
-
-from stream_app.engine.summaries.moments.method import moments
-from stream_app.engine.summaries.moments.weights import Weights
-
-__all__ = ["Weights", "moments"]

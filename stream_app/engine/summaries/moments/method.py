@@ -1,168 +1,131 @@
-"""The steps of `moments` in order, and the burst that explains each pick."""
+"""`moments` on a frame: its picks, each with the moment that it tells; and its moments, each with a post."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from offline.base.kernels import Floats, Ints, Mask
-from stream_app.engine.grid.cells import Bursts
+from offline.base.kernels import Floats
 from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.stored_cells import DIGEST
+from stream_app.engine.summaries.digest import CANDIDATES, Digest, make_digest, merge_digests
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
-from stream_app.engine.summaries.moments.choice import Candidates, choose
-from stream_app.engine.summaries.moments.form import campaigning, merits
+from stream_app.engine.summaries.moments.about import Subject
+from stream_app.engine.summaries.moments.choice import Scorer
+from stream_app.engine.summaries.moments.finding import (
+    FEWEST_POSTS,
+    Moment,
+    moments_told,
+    sharpen,
+    whole_seconds,
+)
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of
-from stream_app.engine.summaries.moments.surprise import steps_of, surprise
-from stream_app.engine.summaries.moments.voices import Tellings, find_tellings
-from stream_app.engine.summaries.moments.weights import Weights
-from stream_app.engine.summaries.rising import TERMS
-from stream_app.engine.summaries.vectors import best_first
+from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, outline
+from stream_app.engine.summaries.moments.picking import pick_posts
+from stream_app.engine.summaries.moments.story import REPEAT_JACCARD, Story, Untold
+from stream_app.engine.summaries.moments.weights import shipped, stems_of
 
-LEAD_IN_INTERVALS = 16
-LEAD_IN_POSTS = 2000
-"""The posts before the frame, by the longer measure, show what was being said already, and by bots."""
-SHORTLIST = 150
-LATER_ROUND = 2000
-PICTURE_POPULARITY = 0.25
-RISEN = 0.5
-"""The least worth of a term that is named as rising."""
-BURSTING = 8.0
-"""The least worth of a term that makes a burst where no topic has one."""
-
-_DEFAULT = Weights()
+CANDIDATES_A_PICK, WIDEST = 4, 8000
+READABLE_POSTS = 250_000
+"""A frame that needs more candidates than its digest has is read whole, if it is no larger than this."""
+COUNTABLE_POSTS = 60_000
+"""A moment among more posts than this is timed and counted from the digests alone."""
+TOPIC_FOCUS, PICTURE_POPULARITY = 1.5, 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class _Heard:
-    """The posts of a frame and its lead-in, and their tellings, beside which the last three arrays run."""
-
-    stream: Columns
-    tellings: Tellings
-    candidates: Candidates
-    step_starts: Ints
-    places: Ints
-    """The index among the frame's posts, or -1 for a text that may not be picked."""
-    top_terms: Ints
-    spam: Mask
-
-
-def moments(frame: Frame, length: int, weights: Weights = _DEFAULT) -> Iterator[Pick]:
-    heard = _listen(frame, weights)
-    grid = replace(frame, pictures=False).grid()
-    bursts = grid.bursts(*frame.intervals)
-    bursts = bursts.take(bursts.topic != grid.volume_row)
-    inside = heard.tellings.offsets[np.argmax(heard.places >= 0)]
-    anything_burst = len(bursts) > 0 or heard.candidates.worths[inside:].max(initial=0) >= BURSTING
-    for at, score in choose(heard.candidates, _rounds(heard, length), weights):
-        yield Pick(
-            frame.posts,
-            int(heard.places[at]),
-            score,
-            _burst_of(frame, heard, bursts, at) if anything_burst else None,
-        )
+def moments(frame: Frame, length: int) -> Iterator[Pick]:
+    whole = None if frame.pictures else _story(frame, merge_digests(frame.cells(DIGEST), frame.model))
+    earlier: list[set[int]] = []
+    for story, leaning, lead in _stories(frame, whole, length):
+        posts, taken, found = story.candidates.posts, [], (whole or story).moments
+        told = story.moment if found is story.moments else moments_told(posts, found)
+        burst_of = cache(partial(_burst, frame))
+        for at, score in pick_posts(story, shipped(), frame.texts, leaning=leaning, lead=lead):
+            terms = set(posts.terms[slice(*posts.term_offsets[at : at + 2])].tolist()) or {
+                -1 - int(posts.copy_key[at])
+            }
+            if all(len(terms & other) < REPEAT_JACCARD * len(terms | other) for other in earlier):
+                taken.append(terms)
+                pick = Pick(posts, at, score, burst_of(found[told[at]]) if told[at] >= 0 else None)
+                yield (
+                    replace(pick, posts=frame.posts, post=frame.posts.place_of(posts, at))
+                    if frame.pictures
+                    else pick
+                )
+        earlier += taken
 
 
-def _listen(frame: Frame, weights: Weights) -> _Heard:
-    model = frame.model
-    lead_in_us = frame.start_us - LEAD_IN_INTERVALS * frame.scale.step_us
-    stream = frame.stream.between(
-        int(frame.before(LEAD_IN_POSTS).time_us.min(initial=lead_in_us)), frame.end_us
-    )
-    places, intervals = _places(stream, frame), frame.scale.intervals(stream.time_us)
-    kinds = (places >= 0).astype(np.int64)
-    if frame.pictures:  # one caption may come with different pictures
-        kinds[places >= 0] = frame.posts.picture_keys[frame.posts.picture_offsets[:-1]].view(np.int64)
-    tellings = find_tellings(stream, kinds, intervals, model.term_space, weights)
-    places = places[tellings.posts]
-
-    shares = np.exp(-model.idf[tellings.vocabulary])
-    boosts = np.where(model.names[tellings.vocabulary], weights.name, 1.0)
-    starts = steps_of(intervals[tellings.posts], tellings.voices)
-    worths, sums, top_terms, cores = surprise(
-        tellings.offsets, tellings.terms, tellings.voices, starts, shares, boosts, weights.saturation
-    )
-
-    merit = merits(stream, tellings, cores, weights)
-    if frame.pictures:
-        merit[places >= 0] *= _carriers(frame.posts)[places[places >= 0]] ** PICTURE_POPULARITY
-    steps = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    standings = (
-        (weights.base + sums)
-        * merit
-        * np.exp(weights.original * np.log(1 + tellings.reposts, dtype=np.float32))
-    )
-    candidates = Candidates(tellings.offsets, tellings.terms, worths, steps, merit, standings)
-    spam = campaigning(stream, tellings) & (weights.campaign > 0)
-    return _Heard(stream, tellings, candidates, starts, places, top_terms, spam)
+def best_tellings(frame: Frame, most: int) -> list[Pick]:
+    """Return the best post of each of the strongest moments of a frame that has posts."""
+    story = _story(frame, merge_digests(frame.cells(DIGEST), frame.model))
+    scores, picks = Scorer(story, shipped())(Untold(story)), list[Pick]()
+    sample = story.sample.texts
+    for moment in story.moments:
+        if len(picks) < most and (burst := _burst(frame, moment)):
+            for posts, merits in ((story.candidates.posts, scores), (sample.posts, np.log(sample.reports))):
+                at = posts.holders(moment.terms[0])
+                at = at[(burst.start_us <= posts.time_us[at]) & (posts.time_us[at] < burst.end_us)]
+                if len(at):
+                    told = sum(np.isin(at, posts.holders(term)) for term in moment.terms)
+                    picks.append(
+                        Pick(posts, int(at[np.argmax(merits[at] + told / 2)]), moment.strength, burst)
+                    )
+                    break
+    return picks
 
 
-def _places(stream: Columns, frame: Frame) -> Ints:
-    places = np.full(len(stream), -1)
-    allowed = stream.time_us >= frame.start_us
-    if frame.topic is not None:
-        allowed &= stream.topic == frame.topic
-    if frame.pictures:
-        allowed &= stream.picture_count > 0
-    places[allowed] = np.arange(len(frame.posts))
-    return places
+def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
+    start_us, end_us = whole_seconds(moment.start_us, moment.end_us)
+    if moment.among <= COUNTABLE_POSTS:
+        moment = sharpen(moment, frame.between(max(start_us, frame.start_us), min(end_us, frame.end_us)))
+        start_us, end_us = moment.start_us, moment.end_us
+    span = max(start_us, frame.start_us), min(end_us, frame.end_us)
+    return BurstSpan(*span, moment.posts, frame.topic, moment.terms) if moment.posts >= FEWEST_POSTS else None
 
 
-def _carriers(posts: Columns) -> Ints:
-    """Return for each post the posts and reposts, in all, of its first picture."""
-    pictures = groups_of(posts.picture_keys)
-    reposts = np.repeat(np.maximum(posts.reposts, 0), posts.picture_count)
+def _story(frame: Frame, digest: Digest) -> Story:
+    seen = outline(digest, frame.before(BACKGROUND_POSTS), frame.model)
+    return Story(seen, stems_of(frame.model, shipped()))
+
+
+def _stories(frame: Frame, whole: Story | None, length: int) -> Iterator[tuple[Story, Floats | float, bool]]:
+    """Yield stories with ever more candidates, each with their leanings and whether it needs a lead."""
+    model, subject = frame.model, Subject(frame.about, frame.model) if frame.about else None
+    posts = _by_picture(frame.posts) if frame.pictures else None
+    if subject:
+        posts = subject.gather(frame.parts(frame.start_us, frame.end_us) if posts is None else [posts])
+        if not len(posts):
+            return
+    size = max(CANDIDATES, CANDIDATES_A_PICK * length)
+    while True:
+        if whole and posts is None and size == CANDIDATES:
+            story = whole
+        elif posts is None and frame.count > READABLE_POSTS:
+            story = _story(frame, merge_digests(frame.cells(DIGEST, finer=True), model, size))
+        else:
+            story = _story(frame, make_digest(frame.posts if posts is None else posts, model, size))
+        leaning = subject.leaning(story.candidates.posts) if subject else np.zeros(len(story.candidates))
+        if frame.topic is not None:
+            leaning += TOPIC_FOCUS * np.log(story.centrality.clip(0.01, None))
+        if frame.pictures:
+            leaning += PICTURE_POPULARITY * np.log(_carriers(frame.posts, story.candidates.posts))
+        yield story, leaning, story.opens_event and posts is None and frame.topic is None
+        if len(story.candidates) < size or size >= WIDEST:
+            return
+        size = min(4 * size, WIDEST)
+
+
+def _by_picture(posts: Columns) -> Columns:
+    """One caption may come with different pictures, and those are no copies."""
+    return replace(posts, copy_key=posts.copy_key + posts.picture_keys[posts.picture_offsets[:-1]])
+
+
+def _carriers(posts: Columns, candidates: Columns) -> Floats:
+    """Return for each candidate the posts and reposts, in all, of its first picture."""
+    keys, pictures = np.unique(posts.picture_keys, return_inverse=True)
+    reposts = np.repeat(np.maximum(posts.reposts, 0), posts.picture_count).astype(np.float64)
     texts = groups_of(posts.picture_keys + np.repeat(posts.copy_key, posts.picture_count))
-    counted = best_of_each(texts, reposts.astype(np.float64))  # a repost repeats its original's count
-    totals: Ints = np.bincount(pictures) + np.bincount(pictures[counted], reposts[counted])
-    return totals[pictures[posts.picture_offsets[:-1]]]
-
-
-def _rounds(heard: _Heard, length: int) -> Iterator[Ints]:
-    """First the best post of each cell, and of each term that rose in a step; then all the others.
-
-    The second kind finds the other stories of a mixed topic. Spam enters only if there is nothing else.
-    """
-    left = (heard.places >= 0) & ~heard.spam
-    left = left if left.any() else heard.places >= 0
-    at: Ints = np.flatnonzero(left)
-    standings, size = heard.candidates.standings, max(SHORTLIST, 3 * length)
-    if len(at) > 2 * size:
-        shortlist = np.zeros(len(left), bool)
-        at = _highest(at, standings, max(len(at) // 4, 10 * size))  # the others would not make it
-        for key in (heard.stream.topic[heard.tellings.posts], heard.top_terms):
-            best = at[best_of_each(groups_of(key[at] + (heard.candidates.steps[at] << 32)), standings[at])]
-            shortlist[_highest(best, standings, size)] = True
-        yield np.flatnonzero(shortlist)
-        at = np.flatnonzero(left & ~shortlist)
-    at = at[best_first(standings[at])]
-    yield from (np.sort(at[low : low + LATER_ROUND]) for low in range(0, len(at), LATER_ROUND))
-
-
-def _highest(among: Ints, scores: Floats, count: int) -> Ints:
-    """Keep the `count` highest, and any that tie with the last of them, in their order."""
-    own = scores[among]
-    return among[own >= np.partition(own, -count)[-count]] if len(among) > count else among
-
-
-def _burst_of(frame: Frame, heard: _Heard, bursts: Bursts, at: int) -> BurstSpan | None:
-    """Return the burst of the post's topic that holds it; failing that, the rise of its top term."""
-    stream, tellings, scale = heard.stream, heard.tellings, frame.scale
-    own = slice(tellings.offsets[at], tellings.offsets[at + 1])
-    worths = heard.candidates.worths[own]
-    order = best_first(worths)[:TERMS]
-    risen = tellings.terms[own][order[worths[order] >= RISEN]]
-    terms = tellings.vocabulary[risen].tolist()
-    post = tellings.posts[at]
-    topic, interval = int(stream.topic[post]), scale.interval(int(stream.time_us[post]))
-    for burst in range(*np.searchsorted(bursts.topic, [topic, topic + 1])):
-        if bursts.start[burst] <= interval < bursts.end[burst]:
-            start_us, end_us = scale.start_us(bursts.start[burst]), scale.start_us(bursts.end[burst])
-            return BurstSpan(start_us, end_us, int(bursts.posts[burst]), topic, terms or None)
-    if not terms:
-        return None
-    step, starts = heard.candidates.steps[at], heard.step_starts
-    users = tellings.holders(risen[0], starts[step], starts[min(step + 2, len(starts) - 1)])
-    first_us, last_us = stream.time_us[tellings.posts[users[[0, -1]]]].tolist()
-    start_us, end_us = map(scale.start_us, scale.covering(first_us, last_us + 1))
-    size = np.count_nonzero(frame.stream.between(start_us, end_us).terms == terms[0])
-    return BurstSpan(start_us, end_us, int(size), None, terms)
+    counted = best_of_each(texts, reposts)  # a repost repeats its original's count
+    totals: Floats = np.bincount(pictures) + np.bincount(pictures[counted], reposts[counted], len(keys)) * 1.0
+    return totals[keys.searchsorted(candidates.picture_keys[candidates.picture_offsets[:-1]])]

@@ -1,132 +1,109 @@
-"""How far each term rose around each post.
+"""How far a term's use rose above its background.
 
-A term with c voices in a post's step and the next, where its share of the earlier voices predicts e,
-has the surprise s = c·ln(c/e) − (c − e): the log-likelihood ratio of a Poisson count.
+A term with c voices in a window, where its share of the earlier voices predicts e, has the surprise
+c·ln(c/e) − (c − e): the log-likelihood ratio of a Poisson count. The window is a step and the next.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from offline.base.kernels import Floats, Ints, kernel
+from offline.model.model import Model
+from stream_app.engine.grid.columns import Columns
+from stream_app.engine.summaries.moments.steps import VOICES, Steps
 
-MIN_STEP_VOICES = 20
-MOST_STEPS = 150
 MEMORY = 0.9
 """What is left of the background after one step."""
 PRIOR_VOICES = 100
-"""The term's share of the whole event counts as this many voices of background."""
-MIN_EXPECTED = 0.6
-MIN_RISE = 0.5
-"""A term is no surprise unless it has this many more voices than expected."""
+"""A term's usual share counts as this many voices of background."""
+LEAST_EXPECTED = 0.6
+CROWD_VOICES = 500
+"""Larger steps are scaled down to this. In a great crowd the slightest drift is beyond chance."""
 
 
-def steps_of(intervals: Ints, voices: Floats) -> Ints:
-    """Return where each step starts, and where the last ends. Quiet intervals merge into one step."""
-    starts = np.append(0, np.flatnonzero(intervals[1:] != intervals[:-1]) + 1)
-    heard = np.concatenate([[0], np.cumsum(voices, dtype=np.float64)])
-    enough = max(MIN_STEP_VOICES, heard[-1] / MOST_STEPS)
-    following = np.searchsorted(heard[starts], heard[starts] + enough).tolist()
-    chosen = [0]
-    while following[chosen[-1]] < len(starts):
-        chosen.append(following[chosen[-1]])
-    return np.append(starts[chosen], len(intervals))
+@dataclass(frozen=True, slots=True)
+class Rises:
+    """For each entry of some steps: its term's voices in the window, those expected, and the surprise."""
+
+    heard: Floats
+    expected: Floats
+    surprise: Floats
+    windows: Floats
+    """For each step, all the voices in its window."""
 
 
-def surprise(
-    offsets: Ints,
-    terms: Ints,
-    voices: Floats,
-    steps: Ints,
-    event_shares: Floats,
-    boosts: Floats,
-    saturation: float,
-) -> tuple[Floats, Floats, Ints, Floats]:
-    """Return the worth of each term of each post; and for each post their sum, its top term, and the sum
-    of the roots of its terms' usual shares.
+@kernel
+def surprise(count: float, expected: float) -> float:
+    """Return the surprise of a count; a fall is none.
 
-    worth = boost · s / (1 + s / saturation)
+    >>> round(surprise(20.0, 2.0), 1), surprise(1.0, 2.0)
+    (28.1, 0.0)
     """
-    used, counts, starts, totals = _count_by_step(offsets, terms, voices, steps, len(event_shares))
+    return count * np.log(count / expected) - (count - expected) if count > expected + 0.5 else 0.0
+
+
+def rises(steps: Steps, way: int, model: Model) -> Rises:
+    """Compare every step with those before it, counting voices or reports."""
+    voices = float(steps.totals[:, VOICES].sum())
+    unit = min(voices, CROWD_VOICES * len(steps)) / max(float(steps.totals[:, way].sum()), 1e-9)
+    counts, totals = steps.counts[:, way] * np.float32(unit), steps.totals[:, way] * np.float32(unit)
     # A term's usual share is of the event's posts, or of these voices if that is less. The first alone
     # would make the terms of a repost storm look usual; the second, those of a short frame.
-    here = np.bincount(used[: starts[-1]], counts[: starts[-1]], len(event_shares)) / totals.sum()
-    shares = np.minimum(event_shares, here, dtype=np.float32)
-    return _weigh(
-        offsets, terms, steps, used, counts, starts, totals, shares, np.sqrt(shares), boosts, saturation
-    )
+    here = _sums(steps.terms, counts, model.term_space) / max(totals.sum(), np.float32(1e-9))
+    usual = np.minimum(np.exp(-model.idf), here)
+    windows = totals + np.append(totals[1:], np.float32(0))
+    return Rises(*_compare(steps.offsets, steps.terms, counts, totals, windows, usual), windows)
+
+
+def term_surprises(posts: Columns, steps: Steps, surprises: Floats, term_space: int) -> Floats:
+    """Return the surprise of each term of each post, in the post's own step. Posts are in time order."""
+    bounds = posts.term_offsets[np.searchsorted(steps.at(posts.time_us), np.arange(len(steps) + 1))]
+    return _look_up(bounds, posts.terms, steps.offsets, steps.terms, surprises, term_space)
 
 
 @kernel
-def _weigh(
-    offsets: Ints,
-    terms: Ints,
-    steps: Ints,
-    used: Ints,
-    counts: Floats,
-    starts: Ints,
-    totals: Floats,
-    shares: Floats,
-    roots: Floats,
-    boosts: Floats,
-    saturation: float,
-) -> tuple[Floats, Floats, Ints, Floats]:
-    worths, tops = np.empty(len(terms), np.float32), np.empty(len(offsets) - 1, np.int64)
-    sums, cores = np.empty(len(tops)), np.empty(len(tops), np.float32)
-    before, coming = np.zeros(len(shares), np.float32), np.zeros(len(shares), np.float32)
-    worth_of = np.zeros(len(shares), np.float32)
-    voices_before = 0.0
-    fading = 1.0  # the background fades by counting each later step for more
-    for step in range(len(steps) - 1):
-        for at in range(starts[step + 1], starts[step + 2]):
-            coming[used[at]] = counts[at]
-        scale = (totals[step] + totals[step + 1]) / (voices_before / fading + PRIOR_VOICES)
-        recent, usual = scale / fading, scale * PRIOR_VOICES
-        fading /= MEMORY
-        voices_before += totals[step] * fading
-        for at in range(starts[step], starts[step + 1]):
-            term = used[at]
-            count, expected = (
-                counts[at] + coming[term],
-                recent * before[term] + usual * shares[term] + MIN_EXPECTED,
-            )
-            before[term] += counts[at] * fading
-            worth_of[term] = 0
-            if count > expected + MIN_RISE:
-                rise = count * np.log(np.float32(count / expected)) - (count - expected)
-                worth_of[term] = boosts[term] * rise / (1 + rise / saturation)
-        for at in range(starts[step + 1], starts[step + 2]):
-            coming[used[at]] = 0
-        for post in range(steps[step], steps[step + 1]):
-            total, core, top = np.float32(0), np.float32(0), 0
-            for at in range(offsets[post], offsets[post + 1]):
-                worths[at] = worth_of[terms[at]]
-                total += worths[at]
-                core += roots[terms[at]]
-                top = max(top, np.int64(worths[at] * 1024) << 32 | terms[at])  # by worth, with no branch
-            sums[post], tops[post], cores[post] = total, top & 0xFFFFFFFF, core
-    return worths, sums, tops, cores
+def _sums(terms: Ints, counts: Floats, term_space: int) -> Floats:
+    sums = np.zeros(term_space, np.float32)
+    for entry in range(len(terms)):
+        sums[np.uint32(terms[entry])] += counts[entry]
+    return sums
 
 
 @kernel
-def _count_by_step(
-    offsets: Ints, terms: Ints, voices: Floats, steps: Ints, width: int
-) -> tuple[Ints, Floats, Ints, Floats]:
-    """Return each step's distinct terms and their voices, where each step's start, and its voices in all.
+def _compare(
+    offsets: Ints, terms: Ints, counts: Floats, totals: Floats, windows: Floats, usual: Floats
+) -> tuple[Floats, Floats, Floats]:
+    found = np.empty((3, len(terms)), np.float32)
+    before, coming = np.zeros(len(usual), np.float32), np.zeros(len(usual), np.float32)
+    voices_before, emphasis = 0.0, 1.0  # the background fades by counting each later step for more
+    for step in range(len(totals)):
+        following = range(offsets[step + 1], offsets[min(step + 2, len(totals))])
+        for entry in following:
+            coming[terms[entry]] = counts[entry]
+        scale = windows[step] / (voices_before / emphasis + PRIOR_VOICES)
+        recent, prior = scale / emphasis, scale * PRIOR_VOICES
+        emphasis /= MEMORY
+        voices_before += totals[step] * emphasis
+        for entry in range(offsets[step], offsets[step + 1]):
+            term = np.uint32(terms[entry])
+            heard = counts[entry] + coming[term]
+            expected = recent * before[term] + prior * usual[term] + LEAST_EXPECTED
+            found[0, entry], found[1, entry], found[2, entry] = heard, expected, surprise(heard, expected)
+            before[term] += counts[entry] * emphasis
+        for entry in following:
+            coming[terms[entry]] = 0
+    return found[0], found[1], found[2]
 
-    An empty step follows the last.
-    """
-    used, counts = np.empty(len(terms) + 1, np.uint32), np.empty(len(terms), np.float32)
-    starts, totals = np.zeros(len(steps) + 1, np.uint32), np.zeros(len(steps))
-    merged = np.zeros(width, np.float32)
-    size = np.uint64(0)
-    for step in range(len(steps) - 1):
-        for post in range(steps[step], steps[step + 1]):
-            voice = voices[post]
-            totals[step] += voice
-            for at in range(offsets[post], offsets[post + 1]):
-                used[size] = terms[at]
-                size += np.uint64(merged[terms[at]] == 0)
-                merged[terms[at]] += voice
-        starts[step + 1] = starts[step + 2] = size
-        for at in range(starts[step], starts[step + 1]):
-            counts[at], merged[used[at]] = merged[used[at]], 0
-    return used, counts, starts, totals
+
+@kernel
+def _look_up(bounds: Ints, wanted: Ints, offsets: Ints, terms: Ints, values: Floats, width: int) -> Floats:
+    found, by_term = np.empty(len(wanted), np.float32), np.zeros(width, np.float32)
+    for step in range(len(bounds) - 1):
+        for entry in range(offsets[step], offsets[step + 1]):
+            by_term[terms[entry]] = values[entry]
+        for entry in range(bounds[step], bounds[step + 1]):
+            found[entry] = by_term[wanted[entry]]
+        for entry in range(offsets[step], offsets[step + 1]):
+            by_term[terms[entry]] = 0
+    return found

@@ -1,14 +1,22 @@
-"""Who is really speaking. A real moment is told in many wordings; a storm or a campaign in one."""
+"""Who is really speaking. A real moment is told in many wordings; a storm or a campaign in one.
 
+voice = (1 + ENDORSEMENT · ln(1 + reposts)) / (k · j)
+
+for the k-th text with its wording, and the j-th of its author's in TURN_MINUTES.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from offline.base.arrays import spans
+from offline.base.arrays import offsets_of, spans
 from offline.base.kernels import Floats, Ints, Mask, kernel
+from offline.base.times import MINUTE_US
 from stream_app.engine.grid.columns import Columns, Trait
-from stream_app.engine.summaries.moments.groups import groups_of, places, spread_out
-from stream_app.engine.summaries.moments.weights import Weights
+from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, places, spread_out
 
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
@@ -18,58 +26,103 @@ MOST_PHRASES = 15
 """Enough to tell, and 255 to this power is still a 32-bit float."""
 CAMPAIGN_POSTS = 20
 """So many typed posts with one wording are a campaign. A bot's posts always count as one."""
+CHANT_ECHOES = 3
+"""A chant says its terms again at least so often, and nearly as often as it has terms."""
 BOT_POSTS, BOT_TERMS = 6, 5
+ENDORSEMENT = 0.4
+TURN_MINUTES = 5
 
-_REPOST, _QUOTE, _CUT = Trait.REPOST.value, Trait.QUOTE.value, Trait.CUT.value
 
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Distinct texts in time order, each as its earliest post that is whole and no repost, or the closest."""
 
-@dataclass(frozen=True, slots=True)
-class Tellings:
-    """The distinct texts among some posts, in time order."""
-
-    posts: Ints
-    """The index of each text's earliest post that is whole and no repost, or else of the closest to that."""
+    posts: Columns
+    keys: Ints
+    """Equal for copies."""
     voices: Floats
-    """How much it counts as an independent report."""
+    """How much each counts as an independent report."""
     reposts: Ints
-    stamped: Floats
+    typed: Floats
     """How many posts that are not reposts have its wording, itself included."""
-    offsets: Ints
-    terms: Ints
-    """Those of text i are `offsets[i]:offsets[i + 1]`, as indices into `vocabulary`. Tables by term are
-    then small enough for the processor's cache, and unsigned indices spare the kernels a check."""
-    vocabulary: Ints
 
-    def holders(self, term: int, low: int, high: int) -> Ints:
-        """Return those of the texts [low, high) that have a term."""
-        found = self.offsets[low] + np.flatnonzero(self.terms[self.offsets[low] : self.offsets[high]] == term)
-        after: Ints = np.searchsorted(self.offsets, found.astype(self.offsets.dtype), "right")
-        return after - 1
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def reports(self) -> Floats:
+        return report_scores(self.posts)
+
+    def take(self, at: Ints) -> "Texts":
+        return Texts(self.posts.take(at), self.keys[at], self.voices[at], self.reposts[at], self.typed[at])
+
+    def campaigning(self) -> Mask:
+        """Tell which push a much used template, chant, or beg to be spread and were.
+
+        A headline is retyped too, but reposted more. A campaign has to type its own copies.
+        """
+        pushed = (self.typed - self.reposts >= CAMPAIGN_POSTS) & (self.posts.term_count >= PHRASE_TERMS)
+        begged = self.posts.has(Trait.PLEA) & (self.typed + self.reposts >= CAMPAIGN_POSTS)
+        echoes = np.diff(offsets_of(self.posts.term_counts)[self.posts.term_offsets]) - self.posts.term_count
+        chanted: Mask = echoes >= np.maximum(CHANT_ECHOES, 0.7 * self.posts.term_count)
+        return pushed | begged | chanted
 
 
-def find_tellings(
-    posts: Columns, kinds: Ints, intervals: Ints, term_space: int, weights: Weights
-) -> Tellings:
-    """Fold the posts that have the same text and kind. Those of one kind may stand in for one another."""
-    # Many people type the same few words, each on their own: those fold only within an interval.
+def report_scores(posts: Columns) -> Floats:
+    return (posts.report + np.float32(0.5)) / np.float32(256)
+
+
+def find_texts(posts: Columns) -> tuple[Ints, Texts]:
+    """Fold the copies among posts in time order. Return the texts, after their places among the posts."""
+    # Many people type the same few words, each on their own: those fold only within a minute.
+    minutes = posts.time_us // MINUTE_US
     shout = (posts.term_count < PHRASE_TERMS) & ~posts.has(Trait.REPOST | Trait.LINK)
-    texts = groups_of(posts.copy_key.view(np.int64) + kinds + (intervals * shout << 8))
-    at, typed, reposts = _fold(texts, posts.traits, posts.reposts)
-    shout, traits = shout[at], posts.traits[at]
+    keys = posts.copy_key.view(np.int64) + minutes * shout
+    numbers, repost = groups_of(keys), posts.has(Trait.REPOST)
+    at = np.sort(best_of_each(numbers, wholeness(posts)))
+    own, shout = posts.take(at), shout[at]
+    copies = np.bincount(numbers, ~repost)[numbers[at]]
+    counted = posts.reposts[best_of_each(numbers, posts.reposts.astype(np.float64))]
+    reposts = np.maximum(np.bincount(numbers, repost), counted)[numbers[at]].astype(np.int64)
 
-    offsets, terms, vocabulary = _gather_terms(posts.term_offsets, posts.terms, at, term_space)
-    products, phrases = _reuse(offsets, terms, ~shout, typed * (traits & _QUOTE == 0))
-    earlier, stamped = np.log(products) / phrases
-    stamped = np.exp(stamped)
-    voices = np.where(shout, np.sqrt(typed, dtype=np.float32), np.exp(-weights.template * earlier))
-    voices *= 1 + weights.endorsement * np.log(1 + reposts, dtype=np.float32)
-    if posts.author_key.any():
-        authors = (posts.author_key[at] >> 32).astype(np.int64)
-        bots = _by_bots(offsets, terms, authors, (authors > 0) & (traits & _REPOST == 0))
-        stamped[bots] = np.maximum(stamped[bots], CAMPAIGN_POSTS)
-        turns = places(groups_of(authors << 28 | intervals[at]))
-        voices *= np.exp(-weights.author * (authors > 0) * np.log(turns, dtype=np.float32), dtype=np.float32)
-    return Tellings(at, voices, reposts, stamped, offsets, terms, vocabulary)
+    typists = (copies * ~own.has(Trait.QUOTE)).astype(np.int64)
+    products, phrases = _reuse(own.term_offsets, own.terms, ~shout, typists)
+    earlier, typed = np.exp(np.log(products) / phrases)
+    voices = np.where(shout, np.sqrt(np.maximum(copies, 1)), 1 / earlier) * (
+        1 + ENDORSEMENT * np.log1p(reposts)
+    )
+    if own.author_key.any():
+        authors = (own.author_key >> np.uint64(29)).astype(np.int64)
+        bots = _by_bots(own.term_offsets, own.terms, authors, (authors > 0) & ~repost[at])
+        typed[bots] = np.maximum(typed[bots], CAMPAIGN_POSTS)
+        voices /= np.where(authors > 0, places(groups_of(authors << 28 ^ minutes[at] // TURN_MINUTES)), 1)
+    return at, Texts(own, keys[at], voices.astype(np.float32), reposts, typed)
+
+
+def merge_texts(parts: Sequence[Texts]) -> Texts:
+    """Join the texts of consecutive runs of posts, and fold those that several runs have."""
+    if len(parts) == 1:
+        return parts[0]
+    posts = Columns.joined([part.posts for part in parts])
+    keys, voices, reposts, typed = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("keys", "voices", "reposts", "typed")
+    )
+    numbers = groups_of(keys)
+    at = np.sort(best_of_each(numbers, wholeness(posts)))
+
+    def most(values: Any) -> Any:
+        return values[best_of_each(numbers, values.astype(np.float64))[numbers[at]]]
+
+    # An export's own count is repeated by every copy, whereas reposts that were seen add up.
+    seen = np.bincount(numbers, np.where(posts.reposts > 0, 0, reposts))[numbers[at]].astype(np.int64)
+    return Texts(posts.take(at), keys[at], most(voices), np.maximum(seen, most(reposts)), most(typed))
+
+
+def wholeness(posts: Columns) -> Floats:
+    """Return 0, less 1 for each of being a repost, a quotation and cut off."""
+    flaws: Ints = np.bitwise_count(posts.traits & int(Trait.REPOST | Trait.QUOTE | Trait.CUT))
+    return -flaws.astype(np.float64)
 
 
 def _by_bots(offsets: Ints, terms: Ints, authors: Ints, own: Mask) -> Mask:
@@ -83,59 +136,6 @@ def _by_bots(offsets: Ints, terms: Ints, authors: Ints, own: Mask) -> Mask:
     habits = groups_of(author[holders].astype(np.int64) << 32 | terms[spans(starts, sizes)])
     habitual = 3 * np.bincount(habits)[habits] > 2 * texts[holders]
     return np.bincount(holders, habitual, len(own)) >= BOT_TERMS
-
-
-@kernel
-def _fold(texts: Ints, traits: Ints, counted: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return the least flawed post of each numbered text, ascending; its typed copies; and its reposts,
-    as seen here or as the export counted them for any copy.
-    """
-    best, flaws = np.empty(len(texts), np.int64), np.full(len(texts), 4, np.uint8)
-    copies = np.zeros((len(texts), 3), np.int32)  # typed, reposted, counted
-    for post in range(len(texts)):
-        text, repost = texts[post], np.uint8(traits[post] & _REPOST > 0)
-        copies[text, repost] += 1
-        copies[text, 2] = max(copies[text, 2], counted[post])
-        own = repost + (traits[post] & _QUOTE > 0) + (traits[post] & _CUT > 0)
-        best[text] = post if own < flaws[text] else best[text]
-        flaws[text] = min(own, flaws[text])
-    posts, typed, reposted = (
-        np.empty(len(texts), np.int64),
-        np.empty(len(texts), np.int32),
-        np.empty(len(texts), np.int32),
-    )
-    size = 0
-    for post in range(len(texts)):
-        text = texts[post]
-        posts[size], typed[size], reposted[size] = (
-            post,
-            copies[text, 0],
-            max(copies[text, 1], copies[text, 2]),
-        )
-        size += best[text] == post
-    return posts[:size], typed[:size], reposted[:size]
-
-
-@kernel
-def _gather_terms(
-    all_offsets: Ints, all_terms: Ints, posts: Ints, term_space: int
-) -> tuple[Ints, Ints, Ints]:
-    offsets, terms = np.zeros(len(posts) + 1, np.uint32), np.empty(len(all_terms), np.uint32)
-    numbers, vocabulary = (
-        np.zeros(term_space, np.uint32),
-        np.empty(min(term_space, len(all_terms)) + 1, np.int64),
-    )
-    size = known = 0
-    for at in range(len(posts)):
-        for entry in range(np.uint64(all_offsets[posts[at]]), np.uint64(all_offsets[posts[at] + 1])):
-            term = np.uint32(all_terms[entry])
-            vocabulary[np.uint64(known)] = term
-            known += numbers[term] == 0
-            numbers[term] = numbers[term] or known
-            terms[np.uint64(size)] = numbers[term] - 1
-            size += 1
-        offsets[at + 1] = size
-    return offsets, terms[:size], vocabulary[:known]
 
 
 @kernel
@@ -159,7 +159,7 @@ def _reuse(offsets: Ints, terms: Ints, wanted: Mask, typed: Ints) -> tuple[Float
             phrase = np.uint64(0)
             for place in range(PHRASE_TERMS):
                 term = terms[np.uint64(low + min(run * PHRASE_STRIDE + place, size - 1))]
-                phrase = phrase << np.uint64(64 // PHRASE_TERMS) ^ np.uint64(term + 1)
+                phrase = phrase * np.uint64(1_000_003) + np.uint64(term + 1)
             slots[np.uint64(starts[at] + run)] = slot = spread_out(phrase, bits)
             counts[slot, 0] = min(counts[slot, 0] + 1, 255)
             counts[slot, 1] = min(counts[slot, 1] + typed[at], 255)

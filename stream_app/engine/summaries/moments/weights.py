@@ -1,33 +1,60 @@
-"""The strength of each signal. There is one set for all events; a signal is taken out by its `off` value."""
+"""What `scripts/fit.py` fitted, and what it means for the terms of one model."""
 
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from offline.base.kernels import Floats, Ints, Mask
+from offline.model.model import Model
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+STEM_LETTERS = 5
+"""Terms that begin alike for so long count as one, which works in any language that inflects its endings."""
+UNKNOWN_SHARE = 1e-4
+SPECIFIC = 4.0
+"""A term is wholly specific to the event if its share of the posts is e to this times that of others."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Weights:
-    template: float = 1.0
-    """The k-th post with the same wording counts k to the minus this. Off: 0."""
-    endorsement: float = 0.4
-    """A text with r reposts counts 1 + this · ln(1 + r). Off: 0."""
-    author: float = 1.0
-    """An author's k-th post in an interval counts k to the minus this. Off: 0."""
-    name: float = 3.0
-    """How much more the rise of a name counts than that of another term. Off: 1."""
-    saturation: float = 30.0
-    """The most surprise that one term can have, so that a small moment can compete. Off: infinity."""
-    base: float = 17.0
-    """What a post is worth when nothing in it rose, so that form decides in a quiet frame. Off: near 0."""
-    length: float = 0.35
-    """A post's score falls with its number of terms to this power. Off: 0."""
-    core: float = 0.5
-    """It grows with its use of the event's frequent terms to this power. Off: 0."""
-    original: float = 0.135
-    """Among the tellings of one moment, it grows with its reposts to this power. Off: 0."""
-    form: float = 1.0
-    """Scales the evidence of a post's form. Off: 0."""
-    campaign: float = 0.25
-    """It falls with the number of posts made from its template to this power. Off: 0."""
-    overlap: float = 0.7
-    """It loses this much of the share of its surprise that it has in common with a pick nearby. Off: 0."""
-    spread: float = 1.0
-    """How readily a pick also spends the terms that others use for the same moment. Off: 0."""
+class Weights(msgspec.Struct, frozen=True, kw_only=True, eq=False):
+    signals: dict[str, float]
+    """The weight of each feature of `signals.py`."""
+    form: dict[str, float]
+    """The weight of each mark of form in the report score."""
+    stems: dict[str, tuple[float, float]]
+    """For stems that several events use: their weight in the report score, and their share of posts."""
+
+
+@cache
+def shipped() -> Weights:
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
+
+
+@dataclass(frozen=True, slots=True)
+class Stems:
+    """One value for each term id. A stem is known by the id of its most frequent term."""
+
+    ids: Ints
+    idf: Floats
+    specific: Floats
+    """From 0 for a stem that other events use as much, to 1 for one of this event alone."""
+    numbers: Mask
+
+
+@lru_cache(maxsize=4)
+def stems_of(model: Model, weights: Weights) -> Stems:
+    first: dict[str, int] = {}
+    ids = np.arange(model.term_space)
+    ids[: len(model.terms)] = [
+        first.setdefault(term[:STEM_LETTERS], at) for at, term in enumerate(model.terms)
+    ]
+    usual = np.full(model.term_space, UNKNOWN_SHARE)
+    for stem in first.keys() & weights.stems.keys():
+        usual[first[stem]] += weights.stems[stem][1]
+    shares = np.bincount(ids, np.exp(-model.idf))[ids]
+    specific = np.clip(np.log(shares / usual[ids]) / SPECIFIC, 0, 1)
+    numbers = np.zeros(model.term_space, np.bool_)
+    numbers[[at for stem, at in first.items() if stem[:1].isdigit()]] = True
+    return Stems(ids, np.maximum(-np.log(shares), 0.01), specific, numbers)

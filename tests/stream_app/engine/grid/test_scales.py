@@ -6,19 +6,37 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offline.base.errors import StreamGridError
-from offline.base.times import DAY_US, HOUR_US, parse_time
+from offline.base.times import DAY_US, EARLIEST_US, HOUR_US, LATEST_US, parse_duration, parse_time
+from stream_app.engine.answers.overviews import MAX_GRID_INTERVALS
 from stream_app.engine.grid.scales import choose_scale
 
 UTC = ZoneInfo("UTC")
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "America/Santiago", "Australia/Lord_Howe"]
 
 
-@pytest.mark.parametrize(("hours", "scale"), [(0, "1m"), (2, "1m"), (24, "5m"), (240, "1h"), (9000, "1d")])
-def test_the_scale_follows_the_frame(hours, scale):
-    assert str(choose_scale(None, hours * HOUR_US, UTC)) == scale
+@pytest.mark.parametrize(
+    ("frame", "scale"),
+    {
+        "45s": "1s",
+        "10m": "10s",
+        "11m": "1m",
+        "24h": "5m",
+        "10d": "1h",
+        "375d": "1d",
+        "2000d": "7d",
+        "20000d": "365d",
+    }.items(),
+)
+def test_the_scale_follows_the_frame(frame, scale):
+    assert str(choose_scale(None, parse_duration(frame), UTC)) == scale
 
 
-@pytest.mark.parametrize("asked", ["30s", "2d", "0m", "soon"])
+def test_any_span_of_time_fits_a_grid():
+    low, high = choose_scale(None, LATEST_US - EARLIEST_US, UTC).covering(EARLIEST_US, LATEST_US)
+    assert high - low <= MAX_GRID_INTERVALS
+
+
+@pytest.mark.parametrize("asked", ["366d", "0.5s", "0m", "soon"])
 def test_a_scale_out_of_range_is_refused(asked):
     with pytest.raises(StreamGridError, match=asked):
         choose_scale(asked, 0, UTC)
@@ -34,7 +52,7 @@ def test_days_follow_daylight_saving(day, hours):
 
 @given(
     st.sampled_from(ZONES),
-    st.sampled_from(["1m", "7m", "1h", "1d"]),
+    st.sampled_from(["10s", "1m", "7m", "1h", "1d", "30d"]),
     st.integers(19_000 * DAY_US, 20_000 * DAY_US),
 )
 def test_a_time_lies_in_its_interval(zone, step, time_us):

@@ -1,0 +1,110 @@
+"""How much each term was used, step by step. A step is a run of posts, so a busy time has short steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from offline.base.arrays import offsets_of
+from offline.base.kernels import Floats, Ints, kernel
+from stream_app.engine.grid.columns import Columns
+
+POSTS, VOICES, REPORTS = range(3)
+"""The three ways to count: every post, independent voices, and voices times their report scores."""
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Each step's merged term vector. `totals` and `counts` have a column for each way to count."""
+
+    first_us: Ints
+    last_us: Ints
+    """The times of each step's first and last post."""
+    totals: Floats
+    sizes: Ints
+    """How many entries of `terms` and `counts` each step has."""
+    terms: Ints
+    counts: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.first_us)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.sizes)
+
+    def at(self, times_us: Ints) -> Ints:
+        """Return the step that holds each time."""
+        return np.maximum(np.searchsorted(self.first_us, times_us, "right") - 1, 0)
+
+
+def single_steps(posts: Columns, weights: Floats) -> Steps:
+    """Make a step of each post. `weights` has a row for each, and a column for each way to count."""
+    counts = np.repeat(weights, posts.term_count, axis=0)
+    return Steps(posts.time_us, posts.time_us, weights, posts.term_count, posts.terms, counts)
+
+
+def coarsen(steps: Steps, term_space: int, least_voices: float, least_us: int = 1) -> Steps:
+    """Merge neighbours until each step but the last has so many voices and lasts so long."""
+    if not len(steps):
+        return steps
+    voices = np.ascontiguousarray(steps.totals[:, VOICES], np.float64)
+    bounds = _cut(steps.first_us.copy(), voices, float(least_voices), least_us)
+    sizes, terms, counts = _add_up(steps.offsets[bounds], steps.terms, steps.counts, term_space)
+    totals = np.add.reduceat(steps.totals, bounds[:-1])
+    return Steps(steps.first_us[bounds[:-1]], steps.last_us[bounds[1:] - 1], totals, sizes, terms, counts)
+
+
+def prune(steps: Steps, most: int) -> Steps:
+    """Keep no more than so many entries: those with the most voices."""
+    if len(steps.terms) <= most:
+        return steps
+    voices = steps.counts[:, VOICES]
+    kept = np.flatnonzero(voices > np.partition(voices, -most - 1)[-most - 1])
+    sizes = np.diff(np.searchsorted(kept, steps.offsets)).astype(np.int32)
+    return Steps(steps.first_us, steps.last_us, steps.totals, sizes, steps.terms[kept], steps.counts[kept])
+
+
+@kernel
+def _cut(first_us: Ints, voices: Floats, least_voices: float, least_us: int) -> Ints:
+    """Return where each merged step starts, and where the last ends. Posts of one time stay together."""
+    bounds = np.zeros(len(voices) + 1, np.int64)
+    made, heard = 0, voices[0]
+    for at in range(1, len(voices)):
+        long_enough = first_us[at] - first_us[bounds[made]] >= least_us and first_us[at] > first_us[at - 1]
+        if heard >= least_voices and long_enough:
+            made += 1
+            bounds[made], heard = at, 0.0
+        heard += voices[at]
+    bounds[made + 1] = len(voices)
+    return bounds[: made + 2]
+
+
+@kernel
+def _add_up(bounds: Ints, terms: Ints, counts: Floats, term_space: int) -> tuple[Ints, Ints, Floats]:
+    """Sum the counts of each term between each two bounds."""
+    sizes = np.empty(len(bounds) - 1, np.int32)
+    merged, sums = np.empty(len(terms), np.int32), np.empty((len(terms), 3), np.float32)
+    ends = np.zeros(term_space, np.uint32)  # one past each term's latest entry
+    size = 0
+    for step in range(len(sizes)):
+        first = size
+        for entry in range(np.uint64(bounds[step]), np.uint64(bounds[step + 1])):
+            term = np.uint32(terms[entry])
+            if ends[term] <= first:
+                merged[size] = term
+                sums[size, POSTS] = sums[size, VOICES] = sums[size, REPORTS] = 0
+                size += 1
+                ends[term] = size
+            for way in range(3):
+                sums[np.uint32(ends[term] - 1), way] += counts[entry, way]
+        sizes[step] = size - first
+    return sizes, merged[:size], sums[:size]

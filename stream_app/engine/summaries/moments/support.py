@@ -1,0 +1,128 @@
+"""Which reports back a candidate: those of the sample that say much the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from offline.base.arrays import offsets_of
+from offline.base.kernels import Floats, Ints, Mask, kernel
+from stream_app.engine.grid.columns import Columns
+
+LEAST_COSINE, LEAST_SHARED = 0.2, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A sparse matrix: row i has `offsets[i]:offsets[i + 1]` of `columns` and `values`."""
+
+    offsets: Ints
+    columns: Ints
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def dense(self, row: int, width: int) -> Floats:
+        own = slice(self.offsets[row], self.offsets[row + 1])
+        return np.bincount(self.columns[own], self.values[own], width).astype(np.float64)
+
+    def holding(self, values: Floats | Mask) -> Self:
+        return type(self)(self.offsets, self.columns, values.astype(np.float32))
+
+    def dot(self, by_column: Floats | Mask) -> Floats:
+        return _dot(self.offsets, self.columns, self.values, by_column.astype(np.float64, copy=False))
+
+    def largest(self) -> Floats:
+        """Return each row's largest value, or 0."""
+        return _largest(self.offsets, self.values)
+
+    @cached_property
+    def sums(self) -> Floats:
+        return _sums(self.offsets, self.values)
+
+
+def stem_rows(posts: Columns, stems: Ints) -> Rows:
+    """Return posts × stems, given the stem of each of their terms. A stem that a post repeats holds 0."""
+    return Rows(posts.term_offsets, stems, _firsts(posts.term_offsets, stems))
+
+
+def unit_rows(stems: Rows, idf: Floats) -> Rows:
+    weighted = stems.values * idf[stems.columns]
+    lengths = np.sqrt(np.bincount(stems.rows, weighted**2, len(stems)))
+    return stems.holding(weighted / np.maximum(lengths, 1e-9)[stems.rows])
+
+
+def backing(candidates: Rows, sample: Rows, width: int) -> Rows:
+    """Return the cosines of the candidates to the reports that are like them, given unit vectors of both."""
+    used = np.flatnonzero(sample.values)
+    order = used[np.argsort(sample.columns[used].astype(np.min_scalar_type(width)), kind="stable")]
+    index = offsets_of(np.bincount(sample.columns[used], minlength=width))
+    by_stem = (index, sample.rows[order].astype(np.uint32), sample.values[order])
+    return Rows(*_cosines((candidates.offsets, candidates.columns, candidates.values), by_stem, len(sample)))
+
+
+@kernel
+def _dot(offsets: Ints, columns: Ints, values: Floats, by_column: Floats) -> Floats:
+    sums = np.empty(len(offsets) - 1)
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += values[entry] * by_column[columns[entry]]
+        sums[row] = total
+    return sums
+
+
+@kernel
+def _sums(offsets: Ints, values: Floats) -> Floats:
+    sums = np.zeros(len(offsets) - 1)
+    for row in range(len(sums)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            sums[row] += values[entry]
+    return sums
+
+
+@kernel
+def _largest(offsets: Ints, values: Floats) -> Floats:
+    largest = np.zeros(len(offsets) - 1)
+    for row in range(len(largest)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            largest[row] = max(largest[row], values[entry])
+    return largest
+
+
+@kernel
+def _firsts(offsets: Ints, stems: Ints) -> Floats:
+    firsts, latest = np.empty(len(stems), np.float32), np.full(len(stems), -1)
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            firsts[entry], latest[stems[entry]] = latest[stems[entry]] != row, row
+    return firsts
+
+
+@kernel
+def _cosines(
+    vectors: tuple[Ints, Ints, Floats], by_stem: tuple[Ints, Ints, Floats], count: int
+) -> tuple[Ints, Ints, Floats]:
+    (offsets, stems, values), (index, holders, held) = vectors, by_stem
+    ends, room = np.zeros(len(offsets), np.int64), count * (len(offsets) - 1) + 1
+    others, cosines = np.empty(room, np.uint32), np.empty(room, np.float32)
+    sums, shared, size = np.zeros(count, np.float32), np.zeros(count, np.int32), np.uint64(0)
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            value = values[entry]
+            for at in range(np.uint64(index[stems[entry]]), np.uint64(index[stems[entry] + (value > 0)])):
+                sums[holders[at]] += value * held[at]
+                shared[holders[at]] += 1
+        for other in range(count):
+            if sums[other] > LEAST_COSINE and shared[other] >= LEAST_SHARED:
+                others[size], cosines[size] = other, sums[other]
+                size += np.uint64(1)
+        sums[:], shared[:], ends[row + 1] = 0, 0, size
+    return ends, others[:size], cosines[:size]
