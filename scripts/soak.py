@@ -77,7 +77,7 @@ def changes(posts: pl.DataFrame, seed: int) -> tuple[pl.DataFrame, list[str], pl
         text=pl.when(edited).then(pl.col("text") + " (corrected)").otherwise("text"),
         edited=pl.when(edited).then(pl.col("time") + pl.duration(minutes=1)),
     )
-    places = np.random.default_rng(seed).random(edited.sum()) * len(posts)
+    places = np.random.default_rng(seed).random(int(edited.sum())) * len(posts)
     records = pl.concat([originals, latest.filter(edited)], how="diagonal")
     order = np.argsort(np.concatenate([np.arange(len(posts)), places]), kind="stable")
     return records[order], posts["id"].filter(removed).shuffle(seed).to_list(), latest.filter(~removed)
@@ -139,7 +139,7 @@ class Soak:
         print(f"{time.strftime('%X')} {fault} ({self.kills} kills)", file=sys.stderr, flush=True)
 
     def wait_for_an_answer(self) -> Status:
-        """Also check that no answer, such as a new owner's first, has read fewer records than the one before."""
+        """Also check that no answer, such as a new owner's first, has read less than the one before."""
         before, answered = self._read, []
 
         def ask() -> object:

@@ -4,6 +4,7 @@ Times are ISO 8601 strings in the request's zone. A frame is half-open: [from, t
 """
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
 
@@ -12,15 +13,20 @@ from msgspec import Meta, Struct, field
 
 from offline.base.errors import StreamGridError
 from offline.base.progress import Progress
+from offline.base.times import find_zone, to_datetime
 from offline.training.options import TrainOptions
+from stream_app.tables import Table
 
 if TYPE_CHECKING:
+    import polars
+
     from offline.model.model import Model
     from offline.posts.post import Removal
 
-Kind = Literal["summary", "status", "topics", "bursts", "posts", "grid", "picture"]
+Kind = Literal["summary", "status", "topics", "bursts", "posts", "grid", "picture", "trace", "export"]
 Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]
 TopicOrder = Literal["posts", "peakiness", "persistence"]
+PostOrder = Literal["weight", "earliest", "latest", "reposts"]
 
 METHODS: tuple[Method, ...] = get_args(Method)
 MAX_LENGTH = 1000
@@ -41,7 +47,16 @@ class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     scale: str | None = None
     topic: Annotated[int, Meta(ge=0)] | None = None
     pictures: bool = False
-    sort: TopicOrder = "posts"
+    sort: TopicOrder | PostOrder = "posts"
+    """Of topics, or of posts, for which the default stands for "weight"."""
+    offset: Annotated[int, Meta(ge=0, le=1 << 40)] = 0
+    """The posts to pass over in a `posts` request."""
+    unfold: bool = False
+    """List every copy of a text, not just one."""
+    id: Annotated[str, Meta(max_length=2000)] | None = None
+    """The post to trace."""
+    after: str | None = None
+    """In an `export` request, the `next` of the reply before."""
     digest: str | None = None
     """Which picture a `picture` request wants."""
     last: str | None = None
@@ -63,8 +78,43 @@ def filters_of(request: Request) -> dict[str, Any]:
     return {name: given[name] for name in FILTERS if name in given}
 
 
+def describe_filters(filters: dict[str, Any]) -> str:
+    """Say in words to which posts a reply is limited; nothing if to none.
+
+    >>> describe_filters({"topic": 3, "match": "boat", "not_author": ["ana", "bo"]})
+    'Only posts of topic 3; that match “boat”; not by ana, bo.'
+    """
+    wordings = {
+        "topic": "of topic {}",
+        "pictures": "with pictures",
+        "match": "that match “{}”",
+        "author": "by {}",
+        "not_author": "not by {}",
+        "lang": "in the language {}",
+        "about": "that bear on “{}”",
+    }
+    values = {name: ", ".join(value) if isinstance(value, list) else value for name, value in filters.items()}
+    return (
+        f"Only posts {'; '.join(wordings[name].format(at) for name, at in values.items())}."
+        if filters
+        else ""
+    )
+
+
 class Reply(Struct, kw_only=True):
     request_id: str = ""
+
+    def table(self) -> Table:
+        return Table.of(type(self), [self], getattr(self, "tz", "UTC"))
+
+    def to_polars(self) -> "polars.DataFrame":
+        return self.table().to_polars()
+
+    def to_pandas(self) -> Any:
+        return self.table().to_pandas()
+
+    def _repr_html_(self) -> str:
+        return self.table().to_html(describe_filters(getattr(self, "filters", {})))
 
 
 class Failure(Struct):
@@ -113,6 +163,10 @@ class RankedPost(Struct, kw_only=True):
     score: float
     copies: int
     """The frame's posts that are folded into this one, itself included."""
+    reposts: int | None = None
+    """As the export counts them."""
+    challenges: str | None = None
+    """In a summary, the id of the post there that this one denies or corrects."""
     burst: Burst | None = None
     """Why it is here: the burst that it tells."""
     picture: str | None = None
@@ -129,13 +183,73 @@ class Summary(FramedReply, kw_only=True):
     posts: list[RankedPost]
     note: str | None = None
 
+    def table(self) -> Table:
+        return Table.of(RankedPost, self.posts, self.tz)
+
 
 class PostList(FramedReply, kw_only=True):
-    """The posts behind a topic and frame, heaviest first."""
+    """A page of the posts behind a topic and frame."""
 
     topic: int | None
     posts_in_frame: int
     posts: list[RankedPost]
+    offset: int = 0
+    more: bool = False
+    """There is a further page."""
+
+    def table(self) -> Table:
+        return Table.of(RankedPost, self.posts, self.tz)
+
+
+class Trace(FramedReply, kw_only=True):
+    post: RankedPost
+    first: RankedPost
+    """The earliest post that tells the same thing."""
+    posts: int
+    """All that tell it, reposts included."""
+    edges_ms: list[int]
+    timeline: list[int]
+    """Those posts in each interval from the first of them to the last."""
+    challenges: list[RankedPost]
+    """Posts that seem to deny or correct it, the strongest first. They are no verdict."""
+    note: str | None = None
+
+    def table(self) -> Table:
+        return Table.of(RankedPost, [self.first, *self.challenges], self.tz)
+
+
+class ExportedPost(Struct, kw_only=True, gc=False):
+    id: str
+    time: str
+    text: str
+    author: str | None
+    topic: int | None
+    topic_probability: float
+    """Of its likeliest topic, also if that was too low to assign it."""
+    language: str | None
+    copy_set: str
+    """Equal for a text, its reposts and its copies."""
+    reposts: int | None
+    repost_of: str | None
+    url: str | None
+    media: list[str]
+
+
+class Export(Reply, kw_only=True):
+    """A page of posts in time order."""
+
+    tz: str
+    filters: dict[str, Any] = {}
+    model: str
+    """The fingerprint of the model behind `topic`."""
+    posts: list[ExportedPost]
+    end: str | None = field(name="to")
+    start: str | None = field(name="from")
+    next: str | None
+    """Null on the last page."""
+
+    def table(self) -> Table:
+        return Table.of(ExportedPost, self.posts, self.tz)
 
 
 class Topic(Struct, kw_only=True):
@@ -151,6 +265,9 @@ class Topic(Struct, kw_only=True):
 class TopicList(FramedReply, kw_only=True):
     topics: list[Topic]
 
+    def table(self) -> Table:
+        return Table.of(Topic, self.topics, self.tz)
+
 
 class Moment(Burst, kw_only=True):
     post: RankedPost | None = None
@@ -161,6 +278,9 @@ class BurstList(FramedReply, kw_only=True):
     """The highest rate first."""
 
     bursts: list[Moment]
+
+    def table(self) -> Table:
+        return Table.of(Burst, self.bursts, self.tz)
 
 
 class GridRow(Struct, kw_only=True):
@@ -180,6 +300,17 @@ class GridView(FramedReply, kw_only=True):
     volume: list[int]
     """All posts in each interval, assigned or not."""
     rows: list[GridRow]
+
+    def table(self) -> Table:
+        """A row for each interval, and a column for each topic."""
+        zone = find_zone(self.tz)
+        times = [to_datetime(edge_ms * 1000, zone) for edge_ms in self.edges_ms[:-1]]
+        columns: dict[str, Sequence[Any]] = {
+            "time": times,
+            "volume": self.volume,
+            **{f"topic_{row.topic}": row.counts for row in self.rows},
+        }
+        return Table(dict.fromkeys(columns, int) | {"time": datetime}, columns, self.tz)
 
 
 class Thumbnail(Reply, kw_only=True):
@@ -236,6 +367,8 @@ REPLIES: dict[Kind, type[Reply]] = {
     "posts": PostList,
     "grid": GridView,
     "picture": Thumbnail,
+    "trace": Trace,
+    "export": Export,
 }
 
 
@@ -266,7 +399,11 @@ def make_request(fields: object) -> Request:
     try:
         return msgspec.convert(fields, Request)
     except msgspec.ValidationError as error:
-        choices = {"$.method": METHODS, "$.kind": get_args(Kind), "$.sort": get_args(TopicOrder)}
+        choices = {
+            "$.method": METHODS,
+            "$.kind": get_args(Kind),
+            "$.sort": get_args(TopicOrder) + get_args(PostOrder),
+        }
         hints = [f"; use one of {', '.join(names)}" for at, names in choices.items() if at in str(error)]
         raise StreamGridError(f"The request is not valid: {str(error)[:200]}{''.join(hints)}.") from None
 

@@ -1,6 +1,7 @@
 """Summaries of one frame side by side, scored against a reference if there is one."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -21,6 +22,7 @@ class Comparison(Struct, kw_only=True):
     start: str | None = field(name="from")
     end: str | None = field(name="to")
     tz: str
+    filters: dict[str, Any] = {}
     posts_in_frame: int
     summaries: list[Summary]
     rouge: dict[Method, dict[str, Rouge]] | None
@@ -34,6 +36,7 @@ def compare_summaries(summaries: Sequence[Summary], reference: str | None) -> Co
         start=first.start,
         end=first.end,
         tz=first.tz,
+        filters=first.filters,
         posts_in_frame=first.posts_in_frame,
         summaries=list(summaries),
         rouge=None if reference is None else {one.method: _rouge(one, reference) for one in summaries},

@@ -14,7 +14,7 @@ from offline.training.options import TrainOptions
 from stream_app import protocol
 from stream_app.api.comparison import Comparison, compare_summaries
 from stream_app.api.slices import slice_edges
-from stream_app.protocol import Driver, Method, Reply, Request, TopicOrder, make_request
+from stream_app.protocol import Driver, Method, PostOrder, Reply, Request, TopicOrder, make_request
 
 if TYPE_CHECKING:
     from gensim.corpora import Dictionary
@@ -105,8 +105,43 @@ class Source:
         """List the event's top bursts, or a topic's. `method="paper"` uses the detector as published."""
         return cast(protocol.BurstList, self._ask("bursts", framing, length=length, method=method))
 
-    def posts(self, *, length: int = 20, **framing: Unpack[Framing]) -> protocol.PostList:
-        return cast(protocol.PostList, self._ask("posts", framing, length=length))
+    def posts(
+        self,
+        *,
+        length: int = 20,
+        sort: PostOrder = "weight",
+        offset: int = 0,
+        unfold: bool = False,
+        **framing: Unpack[Framing],
+    ) -> protocol.PostList:
+        """List a page of posts. Copies are folded into one unless `unfold`."""
+        return cast(
+            protocol.PostList,
+            self._ask("posts", framing, length=length, sort=sort, offset=offset, unfold=unfold),
+        )
+
+    def trace(self, id: str, **framing: Unpack[Framing]) -> protocol.Trace:
+        """Find a post's earliest telling, how it spread, and the posts that deny or correct it."""
+        return cast(protocol.Trace, self._ask("trace", framing, id=str(id)))
+
+    def export_pages(self, **framing: Unpack[Framing]) -> Iterator[protocol.Export]:
+        """Yield every post with its topic, in time order, in pages of some thousands."""
+        first = page = cast(protocol.Export, self._ask("export", framing))
+        framing |= {"start": first.start, "end": first.end, "last": None}
+        yield first
+        while page.next is not None:
+            page = cast(protocol.Export, self._ask("export", framing, after=page.next))
+            if page.model != first.model:
+                raise StreamGridError("The event got a new model during the export; export it again.")
+            yield page
+
+    def export(
+        self, out: str | PathLike[str], *, progress: Progress = silent, **framing: Unpack[Framing]
+    ) -> int:
+        """Write every post to a .parquet, .csv or .jsonl file, whole or not at all; return their number."""
+        from stream_app.api.exporting import write_export
+
+        return write_export(self.export_pages(**framing), Path(out), progress)
 
     def grid(self, *, method: Method = "moments", **framing: Unpack[Framing]) -> protocol.GridView:
         return cast(protocol.GridView, self._ask("grid", framing, method=method))

@@ -15,7 +15,7 @@ from stream_app.cli.terminal import NoticeHandler, plain
 
 COMMANDS = (
     *("demo", "inspect", "train", "build"),
-    *("summarize", "status", "topics", "bursts", "posts", "compare", "study"),
+    *("summarize", "status", "topics", "bursts", "posts", "trace", "export", "compare", "study"),
     *("explore", "report"),
     *("remove", "purge", "retrain"),
     *("worker", "replay", "watch", "delete"),

@@ -1,6 +1,7 @@
 """What the commands that ask about an event have in common."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from stream_app.cli.terminal import progress_bars
 from stream_app.cli.training import training_options
 from stream_app.protocol import MAX_LENGTH, METHODS, Request
 from stream_app.render import FORMATS, Format, render_all
+from stream_app.spreadsheets import BYTE_ORDER_MARK
 
 Command = Callable[..., None]
 
@@ -95,7 +97,7 @@ def changeable(source: str, progress: Progress) -> Source:
 
 def show(replies: Iterable[msgspec.Struct], format: Format) -> None:
     for text in render_all(replies, format):
-        click.echo(text, nl=False)
+        click.echo(text.removeprefix(BYTE_ORDER_MARK) if sys.stdout.isatty() else text, nl=False)
 
 
 def _check_frame(framing: dict[str, Any], tz: str) -> None:

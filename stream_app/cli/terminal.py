@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from offline.base.progress import Progress, silent
-from stream_app.render.formats import plain
+from stream_app.spreadsheets import plain
 
 __all__ = ["NoticeHandler", "plain", "progress_bars"]
 

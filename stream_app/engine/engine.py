@@ -7,8 +7,11 @@ from zoneinfo import ZoneInfo
 from offline.base.errors import StreamGridError
 from offline.base.times import find_zone, show_time
 from stream_app.engine.answers import overviews, selections
+from stream_app.engine.answers.exports import export_page
 from stream_app.engine.answers.framing import frame_of
+from stream_app.engine.answers.listing import post_list
 from stream_app.engine.answers.showing import Showing
+from stream_app.engine.answers.traces import trace
 from stream_app.engine.event import Event
 from stream_app.engine.keys import picture_key
 from stream_app.engine.summaries.frame import Frame
@@ -16,10 +19,11 @@ from stream_app.protocol import Kind, Reply, Request, Status, Thumbnail, filters
 
 _FRAMED: dict[Kind, Callable[[Request, Frame, Showing, dict[str, Any]], Reply]] = {
     "summary": selections.summary,
-    "posts": selections.post_list,
+    "posts": post_list,
     "topics": overviews.topic_list,
     "bursts": overviews.burst_list,
     "grid": overviews.grid_view,
+    "trace": trace,
 }
 
 
@@ -30,6 +34,8 @@ def answer(event: Event, request: Request, check: Callable[[], None] = lambda: N
         return _status(event, request, zone)
     if request.kind == "picture":
         return _thumbnail(event, request)
+    if request.kind == "export":
+        return export_page(event, request, zone, check)
     frame = frame_of(event, request, zone, check)
     show = Showing(frame, zone)
     named = event.count or request.start is not None or request.end is not None

@@ -25,6 +25,12 @@ def id_keys(ids: "pl.Series") -> Ints:
     return keys
 
 
+def id_key(post_id: str) -> int:
+    import polars as pl
+
+    return int(id_keys(pl.Series([post_id.encode(errors="replace").decode()]))[0])
+
+
 def author_keys(names: Iterable[str | None]) -> Ints:
     """Return one key for a name in any case, with or without its @; 0 for no name."""
     plain = (name and name.strip().lstrip("@").lower().encode(errors="replace") for name in names)

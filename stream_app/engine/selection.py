@@ -45,10 +45,14 @@ class Selection:
 
     def parts(self, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[Part]:
         """Return the blocks that have posts of the frame, each with their number."""
-        blocks = self.event.blocks
-        touched = blocks[bisect_left(blocks, start_us, key=_LAST) : bisect_left(blocks, end_us, key=_FIRST)]
-        parts = (Part(block, self._count(block, start_us, end_us)) for block in touched)
+        parts = (
+            Part(block, self._count(block, start_us, end_us)) for block in self.touched(start_us, end_us)
+        )
         return [part for part in parts if part.size]
+
+    def touched(self, start_us: int, end_us: int) -> Sequence[Block]:
+        blocks = self.event.blocks
+        return blocks[bisect_left(blocks, start_us, key=_LAST) : bisect_left(blocks, end_us, key=_FIRST)]
 
     def runs(self, start_us: int, end_us: int) -> Iterator[Columns]:
         """Yield the frame's posts in time order, a block at a time."""

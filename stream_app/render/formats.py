@@ -1,8 +1,6 @@
 """The four output formats, each with what it takes to keep text from acting as anything else."""
 
-import csv
 import io
-import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -11,13 +9,11 @@ from typing import Literal, get_args
 
 import msgspec
 
+from stream_app.render import markdown
+from stream_app.spreadsheets import BYTE_ORDER_MARK, CONTROLS, csv_lines, plain
+
 Format = Literal["table", "json", "csv", "md"]
 FORMATS: tuple[Format, ...] = get_args(Format)
-
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!#]|(?<=\w)[:@](?=//|\w+\.)|(?<=www)\.")
-_FORMULA = re.compile(r"(^|[;\t])(?=[\s\"]*[-=+@＝＋－＠])")
-_NUMBER = re.compile(r"\d{12,}|0\d+|[\d.]+[eE][-+]?\d+")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,52 +28,35 @@ class Sheet:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
-    """With `columns`, the table and Markdown. A cell that is a tuple holds text and then remarks on it."""
+    """With `columns`, the table. A cell that is a tuple holds text, and then remarks for the terminal."""
     notes: Sequence[str] = ()
-
-
-def plain(text: str) -> str:
-    """Put text on one line, without control codes or overrides of the writing direction."""
-    return _CONTROLS.sub(" ", text)
+    quotes: Sequence[markdown.Quote] | None = None
+    """Markdown shows these in place of the table."""
+    limits: str = ""
+    """To which posts the result is limited."""
 
 
 def as_json(value: object) -> str:
     line = msgspec.json.encode(value).decode()
-    return _CONTROLS.sub(lambda found: "".join(f"\\u{ord(c):04x}" for c in found[0]), line) + "\n"
+    return CONTROLS.sub(lambda found: "".join(f"\\u{ord(c):04x}" for c in found[0]), line) + "\n"
 
 
 def as_csv(sheet: Sheet, *, header: bool = True) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a formula or rounding an id.
-
-    One also follows a semicolon inside text, where a spreadsheet set for semicolons starts a cell.
-    """
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = plain(value)
-        return f"'{text}" if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
-
-    out = io.StringIO()
-    rows = [sheet.fields] * header + [[cell(value) for value in record] for record in sheet.records]
-    csv.writer(out, lineterminator="\n").writerows(rows)
-    return out.getvalue()
+    return (BYTE_ORDER_MARK + csv_lines([sheet.fields])) * header + csv_lines(sheet.records)
 
 
 def as_markdown(sheet: Sheet) -> str:
-    def escaped(text: str) -> str:
-        return _MARKUP.sub(r"\\\g<0>", plain(text))
-
-    def line(cells: Sequence[object]) -> str:
-        return "| " + " | ".join(" — ".join(map(escaped, _parts(cell))) for cell in cells) + " |"
-
-    table = [line(sheet.columns), "|" + "---|" * len(sheet.columns), *map(line, sheet.rows)]
-    blocks = [
-        f"### {escaped(sheet.title)}",
-        *(["\n".join(table)] if sheet.rows else []),
-        *map(escaped, sheet.notes),
+    if sheet.quotes is not None:
+        body = list(map(markdown.quoted, sheet.quotes))
+    else:
+        rows = [[_parts(cell)[0] for cell in row] for row in sheet.rows]
+        body = [markdown.table(sheet.columns, rows)] if rows else []
+    paragraphs = [
+        *map(markdown.paragraph, filter(None, [sheet.limits])),
+        *body,
+        *map(markdown.paragraph, sheet.notes),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([f"### {markdown.escaped(sheet.title)}", *paragraphs]) + "\n"
 
 
 def as_table(sheet: Sheet) -> str:
@@ -104,6 +83,8 @@ def as_table(sheet: Sheet) -> str:
     width = shutil.get_terminal_size((110, 24)).columns
     console = Console(file=out, width=width, force_terminal=sys.stdout.isatty())
     console.print(Text(plain(sheet.title), "bold"))
+    if sheet.limits:
+        console.print(Text(plain(sheet.limits)))
     if sheet.rows:
         console.print(table)
     for note in sheet.notes:

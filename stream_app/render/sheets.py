@@ -1,10 +1,12 @@
 """What each kind of reply shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import singledispatch
 
 import msgspec
 
+from offline.base.times import find_zone, show_time
 from stream_app.api.comparison import MEASURES, Comparison
 from stream_app.protocol import (
     Burst,
@@ -16,13 +18,16 @@ from stream_app.protocol import (
     Status,
     Summary,
     TopicList,
+    Trace,
 )
 from stream_app.render.formats import Sheet
+from stream_app.render.markdown import Quote
 
 _BARS = "▁▂▃▄▅▆▇█"
+_SPARKLINE_BARS = 40
 _POST_FIELDS = (
     *("rank", "id", "time", "author", "text", "copies", "score", "topic", "topic_terms", "url", "media"),
-    *("picture", "burst_from", "burst_to", "burst_posts", "burst_terms"),
+    *("picture", "burst_from", "burst_to", "burst_posts", "burst_terms", "reposts", "language", "challenges"),
 )
 _BURST_FIELDS = ("from", "to", "posts", "rate", "terms", "topic")
 
@@ -42,19 +47,55 @@ def _summary(summary: Summary) -> Sheet:
         columns=("Time", "Rank", "Post"),
         rows=[(_clock(post.time, summary), post.rank, _told(post)) for post in summary.posts],
         notes=[summary.note] if summary.note else [],
+        quotes=[_quote(post, summary) for post in summary.posts],
     )
 
 
 @sheet_of.register
 def _posts(found: PostList) -> Sheet:
-    whose = "" if found.topic is None else f" of topic {found.topic}"
     return Sheet(
         objects=found.posts,
         fields=_POST_FIELDS,
         records=[_post_record(post) for post in found.posts],
-        title=_chosen(found) + whose,
+        title=_chosen(found),
         columns=("Rank", "Time", "Post"),
         rows=[(post.rank, _clock(post.time, found), _told(post)) for post in found.posts],
+        notes=[f"There are more after the first {found.offset + len(found.posts):,}."] if found.more else [],
+        quotes=[_quote(post, found) for post in found.posts],
+    )
+
+
+@sheet_of.register
+def _trace(trace: Trace) -> Sheet:
+    roles = [
+        ("traced", trace.post),
+        ("first", trace.first),
+        *(("challenge", post) for post in trace.challenges),
+    ]
+    leads = {
+        "traced": "The post:",
+        "first": "Its earliest telling:",
+        "challenge": "It may deny or correct it:",
+    }
+    zone, peak = find_zone(trace.tz), trace.timeline.index(max(trace.timeline))
+    first, busiest, last = (_clock(show_time(trace.edges_ms[at] * 1000, zone), trace) for at in (0, peak, -1))
+    step = -(-len(trace.timeline) // _SPARKLINE_BARS)
+    bars = sparkline([sum(trace.timeline[at : at + step]) for at in range(0, len(trace.timeline), step)])
+    told = f"{trace.posts:,} posts tell" if trace.posts > 1 else "1 post tells"
+    verdict = "Challenges are found by their wording; judge them yourself."
+    return Sheet(
+        objects=[trace],
+        fields=("role", *_POST_FIELDS),
+        records=[(role, *_post_record(post)) for role, post in roles],
+        title=f"{_frame(trace)}: {told} the same thing",
+        columns=("Role", "Time", "Post"),
+        rows=[(role, _clock(post.time, trace), _told(post)) for role, post in roles],
+        notes=[
+            f"Spread: {first} {bars} {last}, most in the {trace.scale} from {busiest}.",
+            verdict if trace.challenges else "No post was found that denies or corrects it.",
+            *filter(None, [trace.note]),
+        ],
+        quotes=[replace(_quote(post, trace), lead=leads[role]) for role, post in roles],
     )
 
 
@@ -109,6 +150,12 @@ def _status(status: Status) -> Sheet:
     del flat["request_id"]
     flat |= {
         f"model {name}": value for name, value in status.model.items() if not isinstance(value, dict | list)
+    }
+    made = dict(status.model.get("provenance") or {})
+    made |= {f"option {name}": value for name, value in made.pop("options", {}).items()}
+    flat.pop("model provenance", None)
+    flat |= {
+        f"model {name}": " ".join(at) if isinstance(at, list | tuple) else at for name, at in made.items()
     }
     return Sheet(
         objects=[status],
@@ -172,8 +219,15 @@ def _clock(time: str, reply: FramedReply | Comparison, *, seconds: bool = False)
     return time[11:19] if one_day else time[: 19 if seconds else 16].replace("T", " ")
 
 
+def _quote(post: RankedPost, reply: FramedReply) -> Quote:
+    lead = "This may deny or correct an earlier post:" if post.challenges else ""
+    return Quote(post.text, post.author, _clock(post.time, reply), post.url, lead)
+
+
 def _told(post: RankedPost) -> tuple[str, ...]:
-    remarks = [post.author, f"{post.copies:,} copies" if post.copies > 1 else None, post.picture]
+    remarks = [post.author, f"{post.copies:,} copies" if post.copies > 1 else None]
+    remarks += [f"{post.reposts:,} reposts" if post.reposts else None, post.picture, f"id {post.id}"]
+    remarks.append(post.challenges and f"may deny or correct {post.challenges}")
     if burst := post.burst:
         start = (
             burst.start[11:16] if burst.start[:10] == post.time[:10] else burst.start[:16].replace("T", " ")
@@ -188,6 +242,7 @@ def _post_record(post: RankedPost) -> tuple[object, ...]:
         *(post.rank, post.id, post.time, post.author, post.text, post.copies, post.score, post.topic),
         *(" ".join(post.topic_terms), post.url, " ".join(post.media), post.picture),
         *((burst.start, burst.end, burst.posts, " ".join(burst.terms)) if burst else (None,) * 4),
+        *(post.reposts, post.language, post.challenges),
     )
 
 

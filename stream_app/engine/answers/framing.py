@@ -30,8 +30,7 @@ _TIME_OF_DAY = re.compile(r"\s*(\d{1,2})(:\d\d.*)")
 
 
 def frame_of(event: Event, request: Request, zone: ZoneInfo, check: Callable[[], None]) -> Frame:
-    if request.topic is not None and request.topic >= event.model.topic_count:
-        raise StreamGridError(f"There is no topic {request.topic}; use 0 to {event.model.topic_count - 1}.")
+    check_topic(request, event)
     start_us, end_us = frame_bounds(request, event, zone)
     stream, length_us = Selection(event.stored, filter_of(request), check), end_us - start_us
     if request.kind != "grid" and len(times_us := _Times(stream, start_us, end_us)):
@@ -40,6 +39,11 @@ def frame_of(event: Event, request: Request, zone: ZoneInfo, check: Callable[[],
         )  # a grid shows empty time too
     scale = choose_scale(request.scale, length_us, zone)
     return Frame(start_us, end_us, scale, event, stream, request.topic, about=request.about)
+
+
+def check_topic(request: Request, event: Event) -> None:
+    if request.topic is not None and request.topic >= event.model.topic_count:
+        raise StreamGridError(f"There is no topic {request.topic}; use 0 to {event.model.topic_count - 1}.")
 
 
 def check_request(request: Request) -> None:

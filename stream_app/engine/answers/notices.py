@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from offline.base.times import MINUTE_US, show_time
+from stream_app.engine.answers.listing import heaviest
 from stream_app.engine.answers.overviews import burst_spans
-from stream_app.engine.answers.selections import heaviest
 from stream_app.engine.answers.showing import TOPIC_TERMS, Showing
 from stream_app.engine.event import Event
 from stream_app.engine.grid.scales import Scale, choose_scale

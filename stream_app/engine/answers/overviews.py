@@ -1,7 +1,7 @@
 """Replies that describe the grid: its topics, its bursts and its cells."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from msgspec.structs import asdict
@@ -15,7 +15,7 @@ from stream_app.engine.grid.counts import sums_by_key
 from stream_app.engine.grid.measures import peakiness, persistence, rankable
 from stream_app.engine.summaries.frame import BurstSpan, Frame
 from stream_app.engine.summaries.moments.method import best_tellings
-from stream_app.protocol import BurstList, GridRow, GridView, Moment, Request, Topic, TopicList
+from stream_app.protocol import BurstList, GridRow, GridView, Moment, Request, Topic, TopicList, TopicOrder
 
 TERMS = 8
 SPARKLINE_PARTS = 24
@@ -23,6 +23,10 @@ MAX_GRID_INTERVALS = 5000
 
 
 def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> TopicList:
+    if request.sort not in get_args(TopicOrder):
+        raise StreamGridError(
+            f"Topics are not sorted by {request.sort}; use {', '.join(get_args(TopicOrder))}."
+        )
     low, high = frame.intervals
     parts = min(SPARKLINE_PARTS, high - low)
     # The grid's cells would reach past a frame that cuts an interval.

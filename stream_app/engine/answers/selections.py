@@ -10,8 +10,7 @@ from stream_app.engine.event import Event
 from stream_app.engine.summaries.frame import Frame, Pick
 from stream_app.engine.summaries.methods import SELECTORS
 from stream_app.engine.summaries.pictures import pick_pictures
-from stream_app.engine.summaries.vectors import best_first, first_of_each, post_weights
-from stream_app.protocol import PostList, Request, Summary
+from stream_app.protocol import Request, Summary
 
 
 def summary(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> Summary:
@@ -40,19 +39,6 @@ def summary(request: Request, frame: Frame, show: Showing, head: dict[str, Any])
     times_us = [pick.posts.time_us[pick.post] for pick in picks]
     shown = sorted(show.posts(picks), key=lambda post: (times_us[post.rank - 1], _id_order(post.id)))
     return Summary(**head, method=request.method, posts_in_frame=posts_in_frame, posts=shown, note=note)
-
-
-def post_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> PostList:
-    show = replace(show, frame=replace(frame, pictures=True)) if request.pictures else show
-    picks = heaviest(show.frame, request.length)
-    return PostList(**head, topic=frame.topic, posts_in_frame=frame.count, posts=show.posts(picks))
-
-
-def heaviest(frame: Frame, length: int) -> list[Pick]:
-    """Rank posts by W(m, F) within their topics, with copies folded into the earliest."""
-    weights = post_weights(frame.posts, frame.posts.topic, frame.model)
-    order = first_of_each(frame.posts.copy_key, best_first(weights))
-    return [Pick(frame.posts, int(post), float(weights[post])) for post in order[:length]]
 
 
 def _look(event: Event, key: int) -> bytes | None:

@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import re
+from itertools import pairwise
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -63,11 +65,43 @@ def test_a_spreadsheet_cannot_round_an_id(id, cell):
     assert (row["id"], row["score"]) == (cell, "-0.5")
 
 
-@given(nasty)
-def test_markdown_holds_no_markup_of_the_post(text):
-    tokens = MarkdownIt("js-default", {"html": True}).parse(render(summary(f"a{text}z"), "md"))
-    (piece,) = [token for token in tokens if token.type == "inline"][-1].children
-    assert (piece.type, piece.content) == ("text", re.sub("[\t\r\n\x1b\x07\x9b\u202e]+", " ", f"a{text}z"))
+def quoted(text, **fields):
+    """The inline pieces of a post's text in Markdown, and of the line under it."""
+    reply = summary(text)
+    reply.posts = [msgspec.structs.replace(reply.posts[0], **fields)]
+    tokens = MarkdownIt("js-default", {"html": True}).parse(render(reply, "md"))
+    assert {token.tag for token in tokens} == {"h3", "blockquote", "p", ""}
+    return [token.children for token in tokens if token.type == "inline"][1:]
+
+
+@given(nasty, st.sampled_from(["a", "1", ""]))
+def test_markdown_holds_no_markup_of_the_post_but_links_that_show_their_address(text, first):
+    pieces, _ = quoted(f"{first}{text}z")
+    assert {piece.type for piece in pieces} <= {"text", "link_open", "link_close"}
+    expected = re.sub("[\t\r\n\x1b\x07\x9b\u202e]+", " ", f"{first}{text}z").strip()
+    assert "".join(piece.content for piece in pieces) == expected
+    assert all(a.attrs["href"] == b.content for a, b in pairwise(pieces) if a.type == "link_open")
+
+
+def test_markdown_links_work_and_diagnostics_stay_out():
+    text, source = quoted("Look: http://t.co/a_b. Cut: http://t.co/c…", url="https://example.org/1", copies=7)
+    assert [piece.attrs["href"] for piece in text + source if piece.type == "link_open"] == [
+        "http://t.co/a_b",
+        "https://example.org/1",
+    ]
+    assert "copies" not in repr(text + source)
+    assert "link_open" not in repr(quoted("a", url="javascript:alert(1)"))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_names_a_filter(format):
+    assert "harbour" in render(msgspec.structs.replace(summary("a"), filters={"match": "harbour"}), format)
+
+
+def test_excel_takes_a_csv_for_utf_8():
+    assert "".join(render_all([summary("é"), summary("b")], "csv")).encode().split(b"\xef\xbb\xbf")[::2] == [
+        b""
+    ]
 
 
 def test_a_table_shows_markup_as_it_is():
