@@ -52,7 +52,8 @@ def _overview(found: "Inspection") -> Sheet:
         objects=[found],
         fields=(*_COUNTS, "skipped_file", "skipped_line", "skipped_reason"),
         records=[(*counts, *skip) for skip in skips] or [(*counts, None, None, None)],
-        title=f"{found.posts:,} post{'s' * (found.posts != 1)} from {found.first} to {found.last} ({found.tz})",
+        title=f"{found.posts:,} post{'s' * (found.posts != 1)} "
+        f"from {found.first} to {found.last} ({found.tz})",
         columns=("File", "Format", "Records", "Fields taken"),
         rows=[
             (
