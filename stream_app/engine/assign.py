@@ -16,6 +16,7 @@ from stream_app.engine.grid.columns import Columns
 from stream_app.engine.keys import language_key
 from stream_app.engine.report_score import report_column, word_logits
 from stream_app.engine.summaries.moments.weights import shipped
+from stream_app.engine.tracing.denials import cue_pattern
 from stream_app.engine.traits import traits
 
 _LANGUAGE_KEYS = np.array([language_key(tag) for tag in LANGUAGES])
@@ -41,6 +42,7 @@ def assign(model: Model, recorded: Arrays, bodies: Sequence[Body]) -> Columns:
         | dict(recorded)
         | {
             "report": report_column(analysis.score, form["traits"], form["tags"], shipped()),
+            "denying": posts["text"].str.contains(cue_pattern()).to_numpy(),
             "copy_key": analysis.copy_key,
             "topic": analysis.topic,
             "probability": analysis.probability,

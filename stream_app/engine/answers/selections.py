@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from stream_app.engine.answers.corrections import with_corrections
 from stream_app.engine.answers.showing import Showing
 from stream_app.engine.event import Event
 from stream_app.engine.summaries.frame import Frame, Pick
@@ -26,6 +27,7 @@ def summary(request: Request, frame: Frame, show: Showing, head: dict[str, Any])
     else:
         picks = list(islice(SELECTORS[request.method](frame, request.length), request.length))
         note = None if picks else "No post in this frame bears on those words."
+        picks = with_corrections(frame, picks, request.length) if request.method == "moments" else picks
     if (
         picks
         and not request.about

@@ -68,6 +68,7 @@ class Showing:
             rank=rank,
             score=round(pick.score, 4),
             copies=copies,
+            challenges=self.frame.stream.bodies(picked([pick.challenges]))[0].id if pick.challenges else None,
             reposts=None if (reposts := int(pick.posts.reposts[pick.post])) < 0 else reposts,
             burst=self.burst(pick.burst) if pick.burst else None,
             picture=address,

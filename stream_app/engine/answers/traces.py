@@ -9,20 +9,18 @@ import numpy as np
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Floats, Ints
 from offline.base.times import HOUR_US, find_zone
-from offline.model.assignment import term_names
-from offline.model.model import Model
 from stream_app.engine.answers.showing import Showing
 from stream_app.engine.bodies import Body
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.grid.scales import choose_scale
 from stream_app.engine.keys import id_key
 from stream_app.engine.search.folding import words_of
-from stream_app.engine.search.query import And, Phrase, Query
+from stream_app.engine.search.query import And, Phrase
 from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.frame import Frame, Pick
 from stream_app.engine.summaries.vectors import Vectors, best_first, first_of_each
 from stream_app.engine.tracing.claims import Claim
-from stream_app.engine.tracing.denials import BESIDE, any_cue
+from stream_app.engine.tracing.denials import BESIDE
 from stream_app.protocol import Request, Trace
 
 LEAST_LIKENESS = 0.08
@@ -39,8 +37,8 @@ MAX_INTERVALS = 5000
 def trace(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> Trace:
     frame = replace(frame, pictures=request.pictures)
     post, body, note = _find(frame, request.id)
-    claim = Claim(post, body.text, _spelt(post, body.text, frame.model), frame.model)
-    doubts = _likest(claim, _matching(frame, any_cue()).runs(frame.start_us, frame.end_us))
+    claim = Claim(post, body.text, frame.model)
+    doubts = _likest(claim, frame.parts(frame.start_us, frame.end_us))
     first, times_us = _tellings(claim, frame, _against(claim, frame, doubts))
     replies = _replies(frame, post, body)
     doubts = Columns.joined([replies, doubts.where(~np.isin(doubts.copy_key, replies.copy_key))])
@@ -87,30 +85,21 @@ def _find(frame: Frame, post_id: str | None) -> tuple[Columns, Body, str | None]
     return *found[0], f"{len(found)} posts have this id; this is the earliest." if len(found) > 1 else None
 
 
-def _spelt(post: Columns, text: str, model: Model) -> dict[int, str]:
-    names = term_names(model, [text]) if post.terms.max(initial=0) >= len(model.terms) else {}
-    return {term: names.get(term) or "".join(model.terms[term : term + 1]) for term in post.terms.tolist()}
-
-
-def _matching(frame: Frame, *queries: Query) -> Selection:
-    asked = frame.stream.filter.query
-    return frame.selection.narrowed(query=And(queries if asked is None else (asked, *queries)))
-
-
 def _replies(frame: Frame, post: Columns, body: Body) -> Columns:
     """Return the posts with a word of denial that name the author in the time after the post."""
-    if not (name := tuple(words_of(body.author or ""))):
+    if not (words := tuple(words_of(body.author or ""))):
         return Columns.joined([])
-    start_us = int(post.time_us[0]) + 1
-    naming = _matching(frame, Phrase(name), any_cue())
-    return naming.between(max(start_us, frame.start_us), min(start_us + REPLY_US, frame.end_us))
+    asked, start_us = frame.stream.filter.query, int(post.time_us[0]) + 1
+    naming = frame.selection.narrowed(query=Phrase(words) if asked is None else And((asked, Phrase(words))))
+    posts = naming.between(max(start_us, frame.start_us), min(start_us + REPLY_US, frame.end_us))
+    return posts.where(posts.denying & ~posts.has(Trait.REPOST))
 
 
 def _likest(claim: Claim, runs: Iterable[Columns]) -> Columns:
-    """Keep the posts that are at all like the claim, in time order; of too many, the likest."""
+    """Keep the posts with a word of denial that are at all like the claim; of too many, the likest."""
     kept = Columns.joined([])
     for run in runs:
-        kept = Columns.joined([kept, run.where(claim.likeness(run) >= LEAST_LIKENESS)])
+        kept = Columns.joined([kept, run.where(run.denying & (claim.likeness(run) >= LEAST_LIKENESS))])
         if len(kept) > 2 * KEPT_POSTS:
             kept = kept.take(np.sort(best_first(claim.likeness(kept))[:KEPT_POSTS]))
     return kept

@@ -36,6 +36,7 @@ POST_FIELDS = RECORDED | {
     "topic": "<i2",
     "probability": "<f4",
     "language": "<u2",
+    "denying": "?",
     "traits": "<u2",
     "tags": "u1",
     "report": "u1",
@@ -66,6 +67,8 @@ class Columns:
     probability: Floats
     language: Ints
     """See `language_key`; 0 if it is unknown."""
+    denying: Mask
+    """It has a word with which people deny or correct."""
     traits: Ints
     tags: Ints
     report: Ints

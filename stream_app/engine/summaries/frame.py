@@ -107,6 +107,8 @@ class Pick:
     picture_key: int | None = None
     copies: int | None = None
     """If not just the frame's posts with the same text."""
+    challenges: "Pick | None" = None
+    """The pick that this one denies or corrects."""
 
 
 Selector = Callable[[Frame, int], Iterator[Pick]]

@@ -1,15 +1,16 @@
 """A post as a claim: how like it other posts are, and which of them go against it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from offline.base.arrays import offsets_of
 from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.search.folding import words_of
 from stream_app.engine.summaries.vectors import best_first, first_of_each
-from stream_app.engine.tracing.denials import STEM_LETTERS, Stance, stem, strength
+from stream_app.engine.tracing.denials import STEM_LETTERS, Stance, denied_stems, stem, strength
 
 READ_POSTS = 150
 """The texts of so many of the likest posts are read, to see what their words of denial are about."""
@@ -26,20 +27,21 @@ SPREAD = 0.08
 class Claim:
     """likeness = the cosine of two posts' sets of terms, each term weighing its idf
 
-    A term with the stem of one of the claim's stands for it. `spelt` has the claim's terms as words.
+    With `kin`, a term that has the stem of one of the claim's stands for it.
     """
 
-    def __init__(self, post: Columns, text: str, spelt: Mapping[int, str], model: Model) -> None:
-        self.post = post
+    def __init__(self, post: Columns, text: str, model: Model, *, kin: bool = True) -> None:
+        self.post, self._text = post, text
         self._stance, self._idf = Stance.of(text), model.idf
-        idf = model.idf[post.terms]
+        idf, spelt = model.idf[post.terms], _spelt(post, text, model)
         self._weights = idf / np.float32(max(float(np.linalg.norm(idf)), 1e-9))
         self._stems = {stem(word): float(model.idf[t]) for t, own in spelt.items() for word in words_of(own)}
+        self._common = {stem(word) for t, own in spelt.items() if model.common[t] for word in words_of(own)}
         self._places = np.full(model.term_space, -1, np.int32)
         """For each term, the place among the claim's of the one that it stands for."""
-        places = {term: at for at, term in enumerate(post.terms.tolist())}
-        kin = {stem(word): places[term] for term, word in spelt.items() if len(word) >= STEM_LETTERS}
-        self._places[: len(model.terms)] = [kin.get(word[:STEM_LETTERS], -1) for word in model.terms]
+        if kin:
+            places = {stem(word): at for at, word in enumerate(spelt.values()) if len(word) >= STEM_LETTERS}
+            self._places[: len(model.terms)] = [places.get(word[:STEM_LETTERS], -1) for word in model.terms]
         self._places[post.terms] = np.arange(len(post.terms))
 
     def likeness(self, posts: Columns) -> Floats:
@@ -56,6 +58,20 @@ class Claim:
     def strengths(self, texts: Sequence[str]) -> Floats:
         """Tell how clearly each text goes against the claim, from 0 to 1."""
         return np.array([strength(Stance.of(text), self._stance, self._stems) for text in texts])
+
+    def denial_by(self, text: str) -> float:
+        """Return 1 if what a text denies is mostly the claim's words, 1/2 if it disputes them, and else 0.
+
+        This asks more than `strengths` does, since nobody asked. A claim that is itself a denial gets 0.
+        """
+        if self._stance.disputes or denied_stems(self._text):
+            return 0.0
+        own = self._stems.keys() - self._common
+        if any(len(denied & own) >= max(2, len(denied) / 2) for denied in denied_stems(text)):
+            return 1.0
+        stance = Stance.of(text)
+        shared = sum(self._stems[own] for own in stance.stems & self._stems.keys())
+        return 0.5 * (stance.disputes and 2 * shared > sum(self._stems.values()))
 
     def challenges(
         self,
@@ -77,6 +93,22 @@ class Claim:
         scores = scores[order] * self.strengths(texts(posts.take(order)))
         ranks = best_first(scores)[: np.count_nonzero(scores)]
         return order[ranks], scores[ranks]
+
+
+def shared_terms(posts: Columns, post: Columns, model: Model) -> Ints:
+    """Count each post's terms that another has too, but for the common ones."""
+    wanted = np.zeros(model.term_space, bool)
+    wanted[post.terms] = ~model.common[post.terms]
+    return np.diff(offsets_of(wanted[posts.terms])[posts.term_offsets])
+
+
+def _spelt(post: Columns, text: str, model: Model) -> dict[int, str]:
+    names = {}
+    if post.terms.max(initial=0) >= len(model.terms):
+        from offline.model.assignment import term_names
+
+        names = term_names(model, [text])
+    return {term: names.get(term) or "".join(model.terms[term : term + 1]) for term in post.terms.tolist()}
 
 
 @kernel

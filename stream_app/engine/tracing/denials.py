@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 from stream_app.engine.search.folding import words_of
-from stream_app.engine.search.query import Or, Phrase
+from stream_app.engine.search.query import Phrase
 
 DISPUTING = {
     "en": "false*, fake*, hoax*, untrue, debunk*, deny, denies, denied, denying, refut*, retract*, "
@@ -26,7 +26,7 @@ DISPUTING = {
 """These dispute whatever the post is about."""
 NEGATING = {
     "en": "no, not, never, nobody, none, nothing, isn't, wasn't, aren't, weren't, didn't, doesn't, hasn't, "
-    "haven't, ain't, isnt, wasnt, arent, werent, didnt, doesnt, only, still, actually, instead, wrong",
+    "haven't, ain't, isnt, wasnt, arent, werent, didnt, doesnt",
     "es": "nunca, ningun*",
     "pt": "nao, nenhum*",
     "fr": "pas, aucun*",
@@ -36,34 +36,58 @@ NEGATING = {
     "ja": "ではない, ありません",
     "zh": "没有, 沒有, 并非, 並非, 不是",
 }
-"""These deny or narrow only the words beside them."""
+"""These deny only the words beside them."""
+NARROWING = {"en": "only, still, actually, instead, wrong"}
+"""These may do so, as in "only one boat" and "still afloat"."""
 
 STEM_LETTERS = 5
 BEFORE, AFTER = 2, 4
 """A negation reaches so many words on each side."""
+WORD_LETTERS = 4
+"""It plainly denies the words of this length that follow it in its clause."""
 ELSEWHERE, BESIDE = 0.3, 0.6
 """The strength of a negation that reaches none of the claim's words, and of one that reaches the least."""
 
 _ADDRESSES = re.compile(r"https?://\S*|@\w+")
+_CLAUSES = re.compile(r"[.,;:!?()]| [-–—] ")
+_ACCENTED = {"a": "[aãá]", "e": "[eé]", "u": "[uúü]"}
 
 
-def _query(*tables: dict[str, str]) -> Or:
-    entries = dict.fromkeys(
-        entry for table in tables for listed in table.values() for entry in listed.split(", ")
-    )
-    return Or(tuple(Phrase(tuple(words_of(entry.rstrip("*"))), entry.endswith("*")) for entry in entries))
-
-
-@cache
-def any_cue() -> Or:
-    return _query(DISPUTING, NEGATING)
+def _phrases(*tables: dict[str, str]) -> list[Phrase]:
+    entries = (entry for table in tables for listed in table.values() for entry in listed.split(", "))
+    return [Phrase(tuple(words_of(entry.rstrip("*"))), entry.endswith("*")) for entry in entries]
 
 
 @cache
-def _finders() -> tuple[re.Pattern[str], ...]:
-    """Return patterns for the disputing and the negating words, in a line of folded words."""
-    phrases = (cast(tuple[Phrase, ...], _query(table).parts) for table in (DISPUTING, NEGATING))
-    return tuple(re.compile("|".join(re.escape(phrase.needle) for phrase in own)) for own in phrases)
+def cue_pattern() -> str:
+    """Return a pattern for polars that finds any of the words in a text as it was typed."""
+
+    def pattern(phrase: Phrase) -> str:
+        typed = "[ '’]".join(
+            "".join(_ACCENTED.get(letter, letter) for letter in word) for word in phrase.words
+        )
+        edges = (r"(?-u:\b)" * (edge == " ") for edge in (phrase.needle[0], phrase.needle[-1]))
+        return typed.join(edges)
+
+    return "(?i)" + "|".join(map(pattern, _phrases(DISPUTING, NEGATING, NARROWING)))
+
+
+@cache
+def _finders() -> list[re.Pattern[str]]:
+    """Return patterns for a line of folded words: for disputing words, the other two kinds, and negations."""
+    kinds = (_phrases(DISPUTING), _phrases(NEGATING, NARROWING), _phrases(NEGATING))
+    return [re.compile("|".join(re.escape(phrase.needle) for phrase in phrases)) for phrases in kinds]
+
+
+def denied_stems(text: str) -> list[set[str]]:
+    """Return for each negation the stems that it plainly denies.
+
+    >>> denied_stems("The crew did not send a call. No word yet") == [{"send", "call"}, {"word"}]
+    True
+    """
+    lines = (f" {' '.join(words_of(clause))} " for clause in _CLAUSES.split(_ADDRESSES.sub(" ", text)))
+    rests = (line[found.end() :].split() for line in lines for found in _finders()[2].finditer(line))
+    return [{stem(word) for word in rest if len(word) >= WORD_LETTERS} for rest in rests]
 
 
 class Stance(NamedTuple):
@@ -76,7 +100,7 @@ class Stance(NamedTuple):
     def of(cls, text: str) -> Self:
         words = words_of(_ADDRESSES.sub(" ", text))
         line, stems = f" {' '.join(words)} ", [stem(word) for word in words]
-        disputing, negating = _finders()
+        disputing, negating, _ = _finders()
         places = (line.count(" ", 0, found.end() - 1) - 1 for found in negating.finditer(line))
         reached = {own for at in places for own in stems[max(at - BEFORE, 0) : at + AFTER + 1]}
         return cls(set(stems), bool(disputing.search(line)), reached)

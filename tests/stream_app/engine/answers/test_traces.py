@@ -1,7 +1,12 @@
+import polars as pl
 import pytest
 
 from offline.base.errors import StreamGridError
-from stream_app.engine.tracing.denials import Stance, strength
+from offline.base.times import LATEST_US
+from stream_app.engine.selection import Selection
+from stream_app.engine.tracing.claims import Claim
+from stream_app.engine.tracing.denials import Stance, cue_pattern, strength
+from tests.stream_app.engine.answers.conftest import CLAIM
 from tests.streams import at
 
 
@@ -40,4 +45,28 @@ def test_a_post_that_is_not_there_is_named(rumour, id, cause):
     ],
 )
 def test_denials_in_other_languages(text):
+    assert pl.Series([text]).str.contains(cue_pattern()).item()
     assert strength(Stance.of(text), Stance.of("O barco afundou"), {"barco": 1, "afund": 1}) == 1
+
+
+def test_a_summary_follows_a_claim_with_its_widely_told_correction(rumour):
+    for length in (2, 10):
+        ranked = sorted(rumour.ask(length=length).posts, key=lambda post: post.rank)
+        (denial,) = (post for post in ranked if post.id == "denial")
+        assert "sank" in next(post.text for post in ranked if post.id == denial.challenges)
+    assert not any(post.challenges for post in rumour.ask(to=at(29)).posts)
+
+
+@pytest.mark.parametrize(
+    ("text", "clearly"),
+    [
+        ("Coastguard: it was not a second boat", 1),
+        ("Second boat sank near the northern lighthouse? A hoax", 0.5),
+        ("Second boat sank near the northern lighthouse. No one is hurt", 0),
+        ("Second boat still missing near the northern lighthouse", 0),
+    ],
+)
+def test_only_a_plain_denial_is_a_correction(rumour, text, clearly):
+    posts = Selection(rumour.event.stored).between(0, LATEST_US)
+    claim = posts.where(posts.reposts == 90)
+    assert Claim(claim, CLAIM, rumour.event.model).denial_by(text) == clearly
