@@ -42,14 +42,14 @@ NARROWING = {"en": "only, still, actually, instead, wrong"}
 
 STEM_LETTERS = 5
 BEFORE, AFTER = 2, 4
-"""A negation reaches so many words on each side."""
+"""A negation reaches so many words on each side, within its clause."""
 WORD_LETTERS = 4
 """It plainly denies the words of this length that follow it in its clause."""
 ELSEWHERE, BESIDE = 0.3, 0.6
 """The strength of a negation that reaches none of the claim's words, and of one that reaches the least."""
 
 _ADDRESSES = re.compile(r"https?://\S*|@\w+")
-_CLAUSES = re.compile(r"[.,;:!?()]| [-–—] ")
+_CLAUSES = re.compile(r"[.,;:!?()|\n]| [-–—] ")
 _ACCENTED = {"a": "[aãá]", "e": "[eé]", "u": "[uúü]"}
 
 
@@ -85,8 +85,7 @@ def denied_stems(text: str) -> list[set[str]]:
     >>> denied_stems("The crew did not send a call. No word yet") == [{"send", "call"}, {"word"}]
     True
     """
-    lines = (f" {' '.join(words_of(clause))} " for clause in _CLAUSES.split(_ADDRESSES.sub(" ", text)))
-    rests = (line[found.end() :].split() for line in lines for found in _finders()[2].finditer(line))
+    rests = (line[found.end() :].split() for line in _clauses(text) for found in _finders()[2].finditer(line))
     return [{stem(word) for word in rest if len(word) >= WORD_LETTERS} for rest in rests]
 
 
@@ -98,12 +97,19 @@ class Stance(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> Self:
-        words = words_of(_ADDRESSES.sub(" ", text))
-        line, stems = f" {' '.join(words)} ", [stem(word) for word in words]
         disputing, negating, _ = _finders()
-        places = (line.count(" ", 0, found.end() - 1) - 1 for found in negating.finditer(line))
-        reached = {own for at in places for own in stems[max(at - BEFORE, 0) : at + AFTER + 1]}
-        return cls(set(stems), bool(disputing.search(line)), reached)
+        stems, reached, lines = set[str](), set[str](), _clauses(text)
+        for line in lines:
+            own = [stem(word) for word in line.split()]
+            stems.update(own)
+            for at in (line.count(" ", 0, found.end() - 1) - 1 for found in negating.finditer(line)):
+                reached.update(own[max(at - BEFORE, 0) : at + AFTER + 1])
+        return cls(stems, any(map(disputing.search, lines)), reached)
+
+
+def _clauses(text: str) -> list[str]:
+    """Return each clause's folded words, with a space on each side of each."""
+    return [f" {' '.join(words_of(clause))} " for clause in _CLAUSES.split(_ADDRESSES.sub(" ", text))]
 
 
 def stem(word: str) -> str:
