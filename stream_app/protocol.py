@@ -3,7 +3,7 @@
 Times are ISO 8601 strings in the request's zone. A frame is half-open: [from, to).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
@@ -376,11 +376,18 @@ class NoWorker(StreamGridError):
     """The event is on Kafka, and nobody is there to answer."""
 
 
+class Abandoned(StreamGridError):
+    """Nobody waits for the answer any more."""
+
+
 class Driver(Protocol):
     """Whatever answers requests: the engine on a local store, or a client of the workers."""
 
-    def answer(self, request: Request) -> Reply:
-        """Return the reply of the request's kind, or raise StreamGridError. Safe from several threads."""
+    def answer(self, request: Request, check: Callable[[], None] = ...) -> Reply:
+        """Return the reply of the request's kind, or raise StreamGridError. Safe from several threads.
+
+        `check` is called now and then, and may raise Abandoned to end the work.
+        """
 
     @property
     def model(self) -> "Model": ...

@@ -46,8 +46,8 @@ class Fed:
         self.event = Event(self.writer.event(), self.event)
         return self
 
-    def answer(self, request):
-        return answer(self.event, request)
+    def answer(self, request, check=lambda: None):
+        return answer(self.event, request, check)
 
     def ask(self, **fields):
         return self.answer(make_request({"request_id": "r", **fields}))

@@ -1,6 +1,6 @@
 """An open event. Every question is a request, so files, folders and Kafka answer alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 from os import PathLike
@@ -54,8 +54,8 @@ class Source:
     def close(self) -> None:
         self._driver.close()
 
-    def answer(self, request: Request) -> Reply:
-        return self._driver.answer(request)
+    def answer(self, request: Request, check: Callable[[], None] = lambda: None) -> Reply:
+        return self._driver.answer(request, check)
 
     def status(self) -> protocol.Status:
         return cast(protocol.Status, self._ask("status", {}))

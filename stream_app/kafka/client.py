@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from offline.training.options import TrainOptions
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import CONNECT_TIMEOUT_S, Cluster
 from stream_app.kafka.control import Control
-from stream_app.protocol import REPLIES, NoWorker, Reply, Request
+from stream_app.protocol import REPLIES, Abandoned, NoWorker, Reply, Request
 
 if TYPE_CHECKING:
     from offline.model.model import Model
@@ -53,8 +53,8 @@ class KafkaDriver:
         self._listener = threading.Thread(target=self._listen, name="replies", daemon=True)
         self._listener.start()
 
-    def answer(self, request: Request) -> Reply:
-        reply = msgspec.json.decode(self._ask(request, ANSWER_TIMEOUT_S), type=REPLIES[request.kind])
+    def answer(self, request: Request, check: Callable[[], None] = lambda: None) -> Reply:
+        reply = msgspec.json.decode(self._ask(request, ANSWER_TIMEOUT_S, check), type=REPLIES[request.kind])
         reply.request_id = request.request_id
         return reply
 
@@ -95,14 +95,16 @@ class KafkaDriver:
         self._listener.join()
         self._clients.close()
 
-    def _ask(self, request: Request | Control, timeout_s: float) -> bytes:
+    def _ask(
+        self, request: Request | Control, timeout_s: float, check: Callable[[], None] = lambda: None
+    ) -> bytes:
         wire_id = uuid.uuid4().hex  # callers' own ids need not be unique
         inbox = self._waiting[wire_id.encode()] = queue.SimpleQueue()
         try:
             with self._cluster.explained():
                 self._send(msgspec.structs.replace(request, request_id=wire_id)).get(2 * CONNECT_TIMEOUT_S)
-                data = self._wait(inbox, timeout_s)
-        except KeyboardInterrupt:
+                data = self._wait(inbox, timeout_s, check)
+        except (KeyboardInterrupt, Abandoned):
             self._cancel(wire_id)
             raise
         finally:
@@ -119,12 +121,13 @@ class KafkaDriver:
         with suppress(errors.KafkaError):
             self._send(Control(wire_id, cancel=True)).get(1)
 
-    def _wait(self, inbox: queue.SimpleQueue[bytes], timeout_s: float) -> bytes:
+    def _wait(self, inbox: queue.SimpleQueue[bytes], timeout_s: float, check: Callable[[], None]) -> bytes:
         address = self._cluster.address
         started = time.monotonic()
         while time.monotonic() - started < timeout_s:
             with suppress(queue.Empty):
                 return inbox.get(timeout=NO_WORKER_S)
+            check()
             with self._cluster.admin() as admin:
                 if not self._cluster.has_workers(admin) and inbox.empty():
                     raise NoWorker(f"No worker is running on {address}; start one with `streamgrid worker`.")
