@@ -134,6 +134,9 @@ SCENES: dict[str, tuple[Callable[[ImageDraw, Random], None], str, str]] = {
 }
 """What draws each scene, and the colours at the top and the bottom of its background."""
 
+LETTERED = ("stage", "torches", "trophy", "poster")
+"""Nobody posts these mirrored."""
+
 
 def write_drawing(scene: str, folder: Path, random: Random) -> list[str]:
     """Save a scene and three altered copies under `folder`/media, and return their paths from `folder`."""
@@ -145,8 +148,11 @@ def write_drawing(scene: str, folder: Path, random: Random) -> list[str]:
         "": picture,
         "-cropped": picture.crop((70, 40, WIDTH - 50, HEIGHT - 30)),
         "-tinted": ImageOps.colorize(picture.convert("L"), "#2b1700", "#ffefd0"),
-        "-flipped": ImageOps.mirror(picture),
     }
+    if scene in LETTERED:
+        versions["-small"] = picture.resize((WIDTH * 3 // 4, HEIGHT * 3 // 4))
+    else:
+        versions["-flipped"] = ImageOps.mirror(picture)
     paths = [f"media/{scene}{change}.jpg" for change in versions]
     (folder / "media").mkdir(parents=True, exist_ok=True)
     for path, version in zip(paths, versions.values(), strict=True):
