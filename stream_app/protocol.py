@@ -84,6 +84,11 @@ def describe_filters(filters: dict[str, Any]) -> str:
     >>> describe_filters({"topic": 3, "match": "boat", "not_author": ["ana", "bo"]})
     'Only posts of topic 3; that match “boat”; not by ana, bo.'
     """
+    return f"Only posts {word_filters(filters)}." if filters else ""
+
+
+def word_filters(filters: dict[str, Any]) -> str:
+    """Return what follows the word "posts" in such a sentence."""
     wordings = {
         "topic": "of topic {}",
         "pictures": "with pictures",
@@ -94,11 +99,7 @@ def describe_filters(filters: dict[str, Any]) -> str:
         "about": "that bear on “{}”",
     }
     values = {name: ", ".join(value) if isinstance(value, list) else value for name, value in filters.items()}
-    return (
-        f"Only posts {'; '.join(wordings[name].format(at) for name, at in values.items())}."
-        if filters
-        else ""
-    )
+    return "; ".join(wordings[name].format(at) for name, at in values.items())
 
 
 class Reply(Struct, kw_only=True):
@@ -170,7 +171,7 @@ class RankedPost(Struct, kw_only=True):
     burst: Burst | None = None
     """Why it is here: the burst that it tells."""
     picture: str | None = None
-    """In a picture summary, the entry of `media` that was chosen."""
+    """In a summary or list of pictures, the entry of `media` that was chosen."""
     digest: str | None = None
     """Names that picture in a `picture` request; null if it was never opened."""
 

@@ -36,6 +36,7 @@ def _html_file(context: click.Context, option: click.Parameter, out: Path) -> Pa
     help="The most posts in the event's summary.",
 )
 @options.method_option
+@click.option("--about", metavar="TEXT", help="Summarise what bears on these plain words.")
 @options.frame_options
 @options.source_argument
 def command(source: Source, framing: Framing, out: Path, title: str | None, **asked: Any) -> None:

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from offline.base.errors import StreamGridError
 from stream_app.api.source import Framing, Source
+from stream_app.explorer.busy import BusyFrame, busy_frame
 from stream_app.protocol import (
-    Burst,
     GridView,
     Method,
+    Moment,
     RankedPost,
     Request,
     Status,
@@ -21,8 +22,8 @@ from stream_app.protocol import (
 )
 
 MAX_SUMMARY_LENGTH = 50
-BURSTS = 8
-POSTS_A_BURST = 3
+MOMENTS = 8
+POSTS_A_MOMENT = 3
 RANKED_TOPICS = 8
 PICTURES = 12
 MAX_PICTURE_BYTES = 600_000
@@ -35,9 +36,11 @@ MAX_ADDRESS = 400
 class Contents(Struct, kw_only=True):
     title: str
     status: Status
+    busy: BusyFrame | None
+    """The frame of `grid`, if that is not the whole."""
     grid: GridView
     summary: Summary
-    bursts: list[tuple[Burst, Summary]]
+    moments: list[tuple[Moment, Summary]]
     """The highest rate first."""
     topics: dict[TopicOrder, TopicList]
     gallery: list[RankedPost]
@@ -45,35 +48,45 @@ class Contents(Struct, kw_only=True):
     """JPEG files by digest."""
 
 
-def gather(source: Source, title: str, length: int, method: Method, **framing: Unpack[Framing]) -> Contents:
+def gather(
+    source: Source, title: str, length: int, method: Method, about: str | None, **framing: Unpack[Framing]
+) -> Contents:
     status = source.status()
     if not status.posts:
         raise StreamGridError("The event has no posts yet; write the report when some have arrived.")
-    summary = source.summarize(length=min(length, MAX_SUMMARY_LENGTH), method=method, **framing)
-    framing |= {"start": summary.start, "end": summary.end}  # a live event grows between the questions
-    bursts: list[tuple[Burst, Summary]] = []
-    for burst in source.bursts(length=BURSTS, method=method, **framing).bursts:
-        own = framing | {"start": burst.start, "end": burst.end, "scale": None}
-        # Other stories of the same minutes do not belong under these words.
-        about = " ".join(burst.terms) if burst.post else None
-        bursts.append(
-            (burst, _cut_summary(source.summarize(length=POSTS_A_BURST, method=method, about=about, **own)))
-        )
+    summary = source.summarize(length=min(length, MAX_SUMMARY_LENGTH), method=method, about=about, **framing)
+    named = any(framing.get(side) for side in ("start", "end", "last"))
+    framing |= {"start": summary.start, "end": summary.end, "last": None}  # a live event grows meanwhile
+    busy = None if named else busy_frame(source, **framing)
+    charted = framing | {"start": busy.start, "end": busy.end} if busy else framing
+    moments = [
+        (replace(moment, post=None), _cut_summary(_telling(source, moment, method, framing)))
+        for moment in source.bursts(length=MOMENTS, method=method, **framing).bursts
+    ]
     gallery = source.summarize(length=PICTURES, method=method, **framing | {"pictures": True}).posts
     return Contents(
         title=title,
         status=status,
-        grid=_cut_grid(source.grid(method=method, **framing)),
+        busy=busy,
+        grid=_cut_grid(source.grid(method=method, **charted)),
         summary=_cut_summary(summary),
-        bursts=bursts,
+        moments=moments,
         topics={
             "posts": source.topics(**framing),
             "peakiness": source.topics(length=RANKED_TOPICS, sort="peakiness", **framing),
             "persistence": source.topics(length=RANKED_TOPICS, sort="persistence", **framing),
         },
         gallery=[_cut_post(post) for post in gallery],
-        thumbnails=_thumbnails(source, [*gallery, *summary.posts, *(p for _, s in bursts for p in s.posts)]),
+        thumbnails=_thumbnails(source, [*gallery, *summary.posts, *(p for _, s in moments for p in s.posts)]),
     )
+
+
+def _telling(source: Source, moment: Moment, method: Method, framing: Framing) -> Summary:
+    """Return a moment's posts, its best first. Other stories of the same minutes are not among them."""
+    own = framing | {"start": moment.start, "end": moment.end, "scale": None}
+    about = " ".join(moment.terms) if moment.post else None
+    summary = source.summarize(length=POSTS_A_MOMENT, method=method, about=about, **own)
+    return replace(summary, posts=sorted(summary.posts, key=lambda post: post.rank), note=None)
 
 
 def _thumbnails(source: Source, posts: list[RankedPost]) -> dict[str, bytes]:

@@ -15,9 +15,11 @@ from offline.base.folders import write_atomically
 from stream_app.api.source import Framing, Source
 from stream_app.explorer.assets import CHARTS, assets
 from stream_app.explorer.contents import Contents, gather
+from stream_app.explorer.marks import marked
+from stream_app.explorer.plain import plain_report
 from stream_app.protocol import Method
 
-_STYLES = ("base.css", "charts.css", "posts.css", "topics.css", "report.css")
+_STYLES = ("base.css", "charts.css", "posts.css", "topics.css", "report.css", "print.css")
 _START = 'import "streamgrid/report.js";'
 
 
@@ -28,10 +30,11 @@ def write_report(
     title: str | None = None,
     length: int = 10,
     method: Method = "moments",
+    about: str | None = None,
     **framing: Unpack[Framing],
 ) -> None:
     """Write the report on a frame, by default the whole event. It opens with no server and no network."""
-    page = _page(gather(source, title or "Event report", length, method, **framing))
+    page = _page(gather(source, title or "Event report", length, method, about, **framing))
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(out, page.encode(errors="replace"))
 
@@ -40,6 +43,7 @@ def _page(contents: Contents) -> str:
     files = assets()
     style = "\n".join(files[name] for name in _STYLES)
     modules = json.dumps({"imports": _modules(files)})
+    shown = msgspec.json.encode(marked(contents, contents.summary.filters.get("match")))
     policy = (
         f"default-src 'none'; script-src {_allowed(modules)} {_allowed(_START)} data: blob:; "
         "style-src 'unsafe-inline'; img-src data: blob:; "
@@ -50,8 +54,8 @@ def _page(contents: Contents) -> str:
         title=html.escape(contents.title),
         icon=_base64(files["icon.svg"].encode()),
         style=style,
-        plain="".join(f"<li>{post.time}: {html.escape(post.text)}</li>" for post in contents.summary.posts),
-        contents=msgspec.json.encode(contents).decode().replace("<", "\\u003c"),  # no text ends the element
+        plain=plain_report(contents),
+        contents=shown.decode().replace("<", "\\u003c"),  # no text ends the element
         charts=_base64(gzip.compress(files[CHARTS].encode(), 6, mtime=0)),
         modules=modules,
         start=_START,

@@ -34,6 +34,8 @@ def post_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any
         picks = _by_reposts(show.frame, page, unfold=request.unfold)
     else:
         picks = _by_weight(show.frame, page, unfold=request.unfold)
+    if request.pictures:
+        picks = [replace(pick, picture_key=_first_picture(pick)) for pick in picks]
     return PostList(
         **head,
         topic=frame.topic,
@@ -46,6 +48,10 @@ def post_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any
 
 def heaviest(frame: Frame, length: int) -> list[Pick]:
     return _by_weight(frame, slice(0, length), unfold=False)
+
+
+def _first_picture(pick: Pick) -> int:
+    return int(pick.posts.picture_keys[pick.posts.picture_offsets[pick.post]])
 
 
 def _by_weight(frame: Frame, page: slice, *, unfold: bool) -> list[Pick]:

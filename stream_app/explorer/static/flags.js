@@ -1,30 +1,29 @@
-// Where the bursts' names stand: each is a flag on a stem, in one of a few lanes above the timeline.
+// Where the moments' names stand: each is a flag on a stem, in one of a few lanes above the timeline.
 
-import { frameOf } from "./clock.js";
+import { termsOf } from "./moments.js";
 import { textWidth } from "./plot.js";
 
-export const LANES = 3;
-const GAP = 10;
-
-/** Give bursts their frames, and number them in time order. They stay in the order given. */
-export function numbered(bursts) {
-  const starts = bursts.map((burst) => Date.parse(burst.from)).sort((a, b) => a - b);
-  return bursts.map((burst) => ({
-    ...burst,
-    frame: frameOf(burst),
-    number: starts.indexOf(Date.parse(burst.from)) + 1,
-  }));
-}
+const GAP = 4;
 
 /**
- * Place flags, given as {x, number, terms} with the strongest first, between the pixels 0 and `width`.
- * No flag touches another or a stem; a crowded one loses terms, and is left out if even its number won't fit.
+ * Place flags, given as {x, number, terms} with the strongest first, between the pixels 0 and `width`, in
+ * `lanes` {count, height, terms}. No flag touches another or crosses a stem. Crowded ones lose terms, and
+ * one is left out if even its number won't fit. The best of a few orders is taken.
  */
-export function placeFlags(flags, width) {
+export function placeFlags(flags, width, lanes) {
+  const inTime = flags.toSorted((a, b) => a.x - b.x);
+  const worth = (placed) => placed.reduce((sum, { words }) => sum + 100 + Math.sqrt(words), 0);
+  const tries = [flags, inTime, inTime.toReversed()].flatMap((order) =>
+    Array.from({ length: lanes.terms + 1 }, (_, terms) => inOrder(order, width, { ...lanes, terms })),
+  );
+  return tries.reduce((best, placed) => (worth(placed) > worth(best) ? placed : best));
+}
+
+function inOrder(flags, width, lanes) {
   const placed = [];
-  for (const flag of flags) {
-    const waiting = flags.slice(flags.indexOf(flag) + 1);
-    const spot = spots(flag).find(
+  flags.forEach((flag, at) => {
+    const waiting = flags.slice(at + 1);
+    const spot = spots(flag, lanes).find(
       (spot) =>
         spot.left >= 0 &&
         spot.right <= width &&
@@ -32,22 +31,22 @@ export function placeFlags(flags, width) {
         waiting.filter((other) => covers(spot, other)).length <= spot.lane,
     );
     if (spot) placed.push(spot);
-  }
+  });
   return placed;
 }
 
-/** The places that a flag could take, best first. A flag that hangs over weaker bursts leaves them lanes below. */
-function spots(flag) {
-  return [3, 2, 1, 0].flatMap((count) => {
-    const text = flag.terms.slice(0, count).join(" ");
-    const size = textWidth(`${flag.number}  ${text}`) + 8;
-    return Array.from({ length: LANES }, (_, lane) =>
-      [flag.x, flag.x - size].map((left) => ({ ...flag, text, lane, left, right: left + size })),
+/** The places that a flag could take, best first. A flag that hangs over later ones leaves them lanes below. */
+function spots(flag, { count, height, terms }) {
+  return Array.from({ length: terms + 1 }, (_, dropped) => terms - dropped).flatMap((words) => {
+    const text = termsOf(flag, words);
+    const size = Math.max(height, textWidth(`${flag.number}  ${text}`) + 6);
+    return Array.from({ length: count }, (_, lane) =>
+      [flag.x, flag.x - size].map((left) => ({ ...flag, text, words, lane, left, right: left + size })),
     ).flat();
   });
 }
 
-const covers = (spot, { x }) => x > spot.left - 3 && x < spot.right + 3;
+const covers = (spot, { x }) => x > spot.left + 1 && x < spot.right - 1;
 
 function clash(a, b) {
   if (a.lane === b.lane) return a.left < b.right + GAP && b.left < a.right + GAP;

@@ -1,94 +1,131 @@
-// The explorer: puts the parts together, and follows the event as it grows.
+// The explorer: puts the parts together, and keeps them in step with the view and the event.
 
-import { about, ask } from "./api.js";
+import { about } from "./api.js";
 import { Board } from "./board.js";
+import { frameOf } from "./clock.js";
 import { byId, el, fill } from "./dom.js";
+import { framesOf } from "./frames.js";
 import { showEvent } from "./heading.js";
+import { News } from "./news.js";
 import { Panel } from "./panel.js";
 import { Part } from "./part.js";
+import { pause, Pulse } from "./pulse.js";
+import { Query } from "./query.js";
 import { offerThemes } from "./theme.js";
 import { Topics } from "./topics.js";
+import { Trace } from "./trace.js";
+import { trouble } from "./trouble.js";
 import { View } from "./view.js";
 
-const POLL_MS = 1500;
-const LIVE_MS = 15_000;
 const RANKED_TOPICS = 8;
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** Bring the posts into sight, and the focus with them, if they are not. */
+function reachPosts() {
+  const { top, bottom } = byId("panel").getBoundingClientRect();
+  if (top < innerHeight - 160 && bottom > 240 && top > -120) return;
+  byId("panel").focus({ preventScroll: true });
+  byId("panel").scrollIntoView({ behavior: "smooth" });
+}
 
 class Page {
   constructor(about) {
     this.about = about;
     const view = (this.view = new View(about, () => this.update()));
-    const open = (changes) => {
-      view.set(changes);
-      const { top, bottom } = byId("panel").getBoundingClientRect();
-      if (top > innerHeight - 120 || bottom < 240) byId("panel").scrollIntoView({ behavior: "smooth" });
+    const list = (changes) => {
+      view.set({ show: view.show === "compare" ? "compare" : "summary", trace: null, ...changes });
+      reachPosts();
     };
-    this.board = new Board(view, open);
-    this.panel = new Panel(view, about, (posts) => this.board.timeline.markPosts(posts));
-    this.topics = new Topics({
-      onTopic: (topic) => open({ topic, frame: null }),
-      onSearch: (search) => view.set({ search }, { slight: true }),
+    const open = {
+      frame: (frame) => list({ frame, topic: null }),
+      topic: (topic) => list({ topic }),
+      cell: (topic, frame) => list({ topic, frame, show: "posts", pictures: false }),
+    };
+    this.pulse = new Pulse(() => this.update());
+    this.query = new Query(view, about);
+    this.board = new Board(view, about, open);
+    const listing = {
+      onPosts: (posts) => this.board.timeline.markPosts(posts),
+      actions: (post) => this.actions(post),
+    };
+    this.panel = new Panel(view, about, listing);
+    this.trace = new Trace(view, listing);
+    this.news = new News(view, {
+      onMoment: (moment) => open.frame(frameOf(moment)),
+      changed: () => this.update(),
     });
-    this.tables = new Part(byId("topics"), ([posts, peakiness, persistence]) =>
+    this.topics = new Topics({
+      onTopic: open.topic,
+      onSearch: (search) => view.set({ search }, { typed: "search" }),
+    });
+    this.tables = new Part([byId("topics")], ([posts, peakiness, persistence]) =>
       this.topics.draw({ posts, peakiness, persistence }, view.search),
     );
-    const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-    const zones = new Set([view.tz, "UTC", own, ...Intl.supportedValuesOf("timeZone")]);
-    fill(
-      byId("zone"),
-      [...zones].map((zone) => el("option", {}, zone)),
-    );
     byId("zone").onchange = ({ target }) => view.set({ tz: target.value });
-    byId("skip").onclick = () => byId("panel").focus();
+    for (const skip of document.querySelectorAll(".skip")) skip.onclick = () => byId("panel").focus();
+    document.onvisibilitychange = () => this.update();
   }
 
-  async update() {
-    const { status, view } = this;
-    if (![...byId("zone").options].some(({ value }) => value === view.tz))
-      byId("zone").add(el("option", {}, view.tz));
-    if (byId("zone").value !== view.tz) byId("zone").value = view.tz;
-    if (!status) return;
-    showEvent(this.about.title, status, view.clock);
-    byId("waiting").hidden = status.posts > 0;
-    byId("main").hidden = !status.posts;
-    fill(byId("waiting"), "No posts yet. The page will follow them as they arrive.");
-    if (!status.posts) return;
-    const shown = { kind: "topics", frame: view.zoom, scale: view.scale, tz: view.tz };
+  /** A post's buttons, as [text, title, act]. */
+  actions({ id, author }) {
+    const { view } = this;
+    const change = (changes) => () => {
+      view.set(changes);
+      byId("panel").focus({ preventScroll: true });
+      reachPosts();
+    };
+    const filter = (list) => change({ [list]: [...view[list], author], trace: null });
+    const isOthers = author && !view.author.includes(author);
+    return [
+      id !== view.trace && ["Trace", "Who said it first, and was it denied?", change({ trace: id })],
+      isOthers && ["Only", `Only posts by ${author}`, filter("author")],
+      isOthers && ["Mute", `Leave out posts by ${author}`, filter("not_author")],
+    ].filter(Boolean);
+  }
+
+  offerZones() {
+    const { tz } = this.view;
+    if (byId("zone").value === tz) return;
+    const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+    const zones = new Set([tz, "UTC", own, ...Intl.supportedValuesOf("timeZone")]);
+    const option = (zone) => el("option", { "data-key": zone }, zone);
+    fill(byId("zone"), [...zones].map(option)).value = tz;
+  }
+
+  update() {
+    const { view, about, news } = this;
+    const { event } = this.pulse;
+    document.title = `${news.headline}${about.title} · StreamGrid`;
+    const hasPosts = event?.status.posts > 0;
+    if (hasPosts && !view.event) view.read(frameOf(event.status));
+    this.offerZones();
+    if (!event) return;
+    const frames = hasPosts ? framesOf(view, event) : null;
+    showEvent(about.title, event.status, frames?.whole, view.clock);
+    fill(byId("waiting"), "No posts yet. The page will follow them as they arrive.").hidden = hasPosts;
+    byId("main").hidden = !hasPosts;
+    if (!hasPosts) return this.panel.suspend();
+    news.update(event, frames.whole);
+    if (document.hidden && this.drawn) return; // a tab in the background only listens for news
+    this.drawn = true;
+    this.query.update();
+    this.panel.update(event);
+    this.trace.update(event);
+    this.board.update(event, frames, news.unread);
+    this.updateTables(event, frames);
+  }
+
+  updateTables({ status, version }, frames) {
+    const { zoomed, filters, search } = this.view;
+    const shown = { kind: "topics", frame: frames.shown, scale: this.board.controls.scale, ...filters };
     const ranked = ["peakiness", "persistence"].map((sort) => ({ ...shown, sort, length: RANKED_TOPICS }));
-    await Promise.all([
-      this.panel.update(status),
-      this.board.update(status),
-      this.tables.update([{ ...shown, length: this.about.max_length }, ...ranked], {
-        version: status.posts,
-        look: view.search,
-      }),
-    ]);
-  }
-
-  /** Ask for the status, and bring the page up to date if the event grew or the server has come back. */
-  async follow() {
-    const before = this.status;
-    this.status = await ask({ kind: "status" });
-    const grew = before && before.posts !== this.status.posts;
-    if (grew) this.grewAt = performance.now();
-    byId("live").hidden = !(performance.now() - this.grewAt < LIVE_MS);
-    if (before?.model.fingerprint !== this.status.model.fingerprint) this.topics.drawModel(this.status.model);
-    if (!before || grew || !byId("trouble").hidden) await this.update();
+    const requests = [{ ...shown, length: this.about.max_length }, ...ranked];
+    this.tables.update(requests, { version, question: [zoomed, shown.scale, filters], look: search });
+    this.topics.drawModel(status.model);
   }
 }
 
 offerThemes();
-for (let page; ;) {
-  const began = performance.now();
-  try {
-    page ??= new Page(await about());
-    if (!document.hidden || !page.status) await page.follow();
-    if (!document.hidden) byId("trouble").hidden = true;
-  } catch (error) {
-    fill(byId("trouble"), error.message, " The page keeps trying.").hidden = false;
-    byId("live").hidden = true;
-  }
-  await pause(Math.min(10_000, Math.max(POLL_MS, performance.now() - began))); // leaves a busy worker time to absorb
+for (let given; !given; await pause()) {
+  given = await about().catch((error) => trouble("server", `${error.message} The page keeps trying.`));
+  if (given) new Page(given).pulse.run();
 }

@@ -2,25 +2,30 @@
 
 import { rendered, thumbnail } from "./api.js";
 import { frameOf } from "./clock.js";
-import { byId, counted, download, el, fill, notice } from "./dom.js";
+import { button, byId, download, el, fill, linkButton, notice, number, postsOf } from "./dom.js";
+import { Field } from "./fields.js";
 import { Part } from "./part.js";
+import { postsBeingRead } from "./place.js";
 import { postList } from "./posts.js";
+import { trouble } from "./trouble.js";
+import { isReversed } from "./view.js";
+
+const NEW_MS = 30_000;
 
 export class Panel {
-  /** `onPosts(posts)` hears which posts are shown. */
-  constructor(view, about, onPosts) {
-    Object.assign(this, { view, onPosts });
-    this.part = new Part(
-      byId("posts"),
-      (replies) => this.draw(replies),
-      () => this.head(null),
-    );
+  /** `onPosts(posts)` hears which posts are shown, and `actions(post)` gives a post's buttons. */
+  constructor(view, about, { onPosts, actions }) {
+    Object.assign(this, { view, onPosts, actions, lists: [] });
+    this.part = new Part(["head", "posts", "pages"].map(byId), (...drawing) => this.draw(...drawing));
     this.tabs = [...byId("tabs").children];
     for (const tab of this.tabs) tab.onclick = () => view.set({ show: tab.value });
     byId("length").max = about.max_length;
-    byId("length").onchange = ({ target }) => target.reportValidity() && view.set({ length: +target.value });
+    this.length = new Field(byId("length"), (text) =>
+      view.set({ length: Math.max(1, Math.min(about.max_length, Math.round(+text || view.length))) }),
+    );
     byId("method").append(...about.methods.map((name) => el("option", {}, name)));
     byId("method").onchange = ({ target }) => view.set({ method: target.value });
+    byId("sort").onchange = ({ target }) => view.set({ sort: target.value });
     byId("pictures").onchange = ({ target }) => view.set({ pictures: target.checked });
     const onchange = () =>
       view.set({ methods: this.boxes.filter((box) => box.checked).map((box) => box.value) });
@@ -31,56 +36,112 @@ export class Panel {
   }
 
   requests() {
-    const { show, frame, zoom, topic, length, method, methods, pictures, tz } = this.view;
-    const common = { frame: frame ?? zoom, topic, length, pictures, tz };
-    if (show === "posts") return [{ kind: "posts", ...common }];
-    return (show === "compare" ? methods : [method]).map((method) => ({ method, ...common }));
+    const { show, chosen, filters, topic, length, method, methods, pictures, about, sort, offset } =
+      this.view;
+    const common = { ...chosen, ...filters, topic, length, pictures };
+    if (show === "posts") return [{ kind: "posts", sort, offset, ...common }];
+    if (show === "compare") return methods.map((method) => ({ method, ...common }));
+    return [{ method, about, ...common }];
   }
 
-  update(status) {
-    const { show, length, method, methods, pictures } = this.view;
+  update({ status, version }) {
+    const { show, frame, trace, length, method, methods, pictures, sort } = this.view;
     document.body.dataset.show = show;
     for (const tab of this.tabs) tab.setAttribute("aria-pressed", tab.value === show);
     for (const box of this.boxes) box.checked = methods.includes(box.value);
-    if (byId("length") !== document.activeElement) byId("length").value = length;
-    byId("method").value = method;
+    this.length.show(length);
+    if (byId("method").value !== method) byId("method").value = method;
+    if (byId("sort").value !== sort) byId("sort").value = sort;
     byId("pictures").checked = pictures;
-    return this.part.update(this.requests(), { version: status.posts, look: [show, pictures] });
+    if (trace) return this.part.suspend();
+    if (isReversed(frame)) return this.suspend();
+    const requests = this.requests();
+    const look = `${status.removed} ${status.first}`; // changes if posts are removed, or the event is built anew
+    this.part.update(requests, { version, question: [show, requests], look });
   }
 
-  draw(replies) {
+  suspend() {
+    this.part.suspend();
+    fill(byId("frame"), "No frame");
+    fill(byId("count"));
+    fill(byId("posts"));
+    fill(byId("pages"));
+    this.onPosts([]);
+  }
+
+  draw(replies, { again }) {
     const { show, pictures, clock } = this.view;
-    const list = (reply) => postList(reply, { clock, thumbnail, gallery: pictures && show !== "posts" });
+    const read = new Set(postsBeingRead().map((post) => post.dataset.id));
+    if (this.record !== this.part.look) read.clear(); // a post that has left may have been withdrawn
+    if (this.part.isCurrent) this.record = this.part.look;
+    this.lists = replies.map((reply, at) => (again ? followed(this.lists[at], reply, read) : reply));
+    const list = (reply) => postList(reply, { clock, thumbnail, gallery: pictures, actions: this.actions });
     const column = (reply) =>
       el("section", { "data-method": reply.method }, el("h3", {}, reply.method), list(reply));
+    const columns = () => el("div.columns", {}, this.lists.map(column));
     this.head(replies[0]);
+    this.offerPages(replies[0] ?? {});
     if (!replies.length) fill(byId("posts"), notice("Choose the methods to compare."));
-    else
-      fill(byId("posts"), show === "compare" ? el("div.columns", {}, replies.map(column)) : list(replies[0]));
-    if (this.drawnFor !== this.part.question) byId("panel").scrollTop = 0;
-    this.drawnFor = this.part.question;
+    else fill(byId("posts"), show === "compare" ? columns() : list(this.lists[0]));
+    if (again) return;
+    byId("listing").style.minHeight = "";
+    byId("panel").scrollTop = 0;
   }
 
   head(reply) {
-    const { clock, topic, show } = this.view;
-    const whose = topic === null ? "" : ` of topic ${topic}`;
-    fill(byId("frame"), reply ? clock.frame(frameOf(reply)) : "No posts to show");
+    const { clock, show } = this.view;
+    fill(byId("frame"), reply ? clock.frame(frameOf(reply)) : "Compare methods");
     fill(
       byId("count"),
-      reply && `${reply.posts.length} of ${counted(reply.posts_in_frame, "post")}${whose} · ${clock.zone}`,
+      reply && `${listed(reply)} of ${postsOf(reply.posts_in_frame, reply)} · ${clock.zone}`,
     );
     byId("downloads").hidden = !reply;
     this.onPosts(reply && show !== "compare" ? reply.posts : []);
   }
 
+  offerPages({ offset, more }) {
+    const { view } = this;
+    const turn = (text, to) =>
+      linkButton(text, () => {
+        view.set({ offset: to });
+        byId("panel").focus();
+      });
+    const back = offset > 0 && turn("← Previous", Math.max(0, offset - view.length));
+    fill(byId("pages"), back, more && turn("Next →", offset + view.length));
+  }
+
   async save(format) {
-    const [request] = this.requests();
+    const { show, methods } = this.view;
+    const options = show === "compare" ? { format, methods } : { format };
     try {
-      const address = URL.createObjectURL(await rendered(request, format));
-      download(`${request.kind ?? "summary"}.${format}`, address);
+      const address = URL.createObjectURL(await rendered(this.requests()[0], options));
+      download(`${show}.${format}`, address);
       setTimeout(() => URL.revokeObjectURL(address), 60_000);
+      trouble(this, null);
     } catch (error) {
-      fill(this.part.error, error.message).hidden = false;
+      const again = () => button("Try again", () => this.save(format));
+      const drop = () => button("Leave it", () => trouble(this, null));
+      trouble(this, `The download failed. ${error.message}`, again, drop);
     }
   }
+}
+
+const listed = ({ offset, posts }) =>
+  offset && posts.length ? `${number(offset + 1)}–${number(offset + posts.length)}` : posts.length;
+
+/** A list after an update: newcomers are marked for a while, and posts that left stay if their ids are `read`. */
+function followed(before, reply, read) {
+  const earlier = new Map(before.posts.map((post) => [post.id, post]));
+  const posts = reply.posts.map((post) => {
+    const cameAt = earlier.has(post.id) ? earlier.get(post.id).cameAt : Date.now();
+    return { ...post, cameAt, isNew: Date.now() - cameAt < NEW_MS };
+  });
+  before.posts.forEach((post, at) => {
+    if (!read.has(post.id) || posts.some(({ id }) => id === post.id)) return;
+    const above = before.posts.slice(0, at).map(({ id }) => id);
+    const isEarlier = (other) =>
+      reply.method ? Date.parse(other.time) <= Date.parse(post.time) : above.includes(other.id);
+    posts.splice(posts.findLastIndex(isEarlier) + 1, 0, { ...post, gone: true, isNew: false });
+  });
+  return { ...reply, posts };
 }

@@ -1,47 +1,86 @@
-// A part of the page that is filled from replies, with its loading and error states.
+// A part of the page that is filled from replies. What it last drew stays until there is something newer.
 
 import { ask } from "./api.js";
-import { button, el, fill } from "./dom.js";
+import { keepingPlace } from "./place.js";
+import { trouble } from "./trouble.js";
 
 export class Part {
-  /** `draw(replies)` fills `node`, and `onError()` may clear what lies outside it. */
-  constructor(node, draw, onError = () => {}) {
-    Object.assign(this, { node, draw, onError });
-    this.error = el("p.error", { role: "alert", hidden: true });
-    node.before(this.error);
+  /** `draw(replies, {again})` fills `nodes`; `again` says that it drew this question before. */
+  constructor(nodes, draw) {
+    Object.assign(this, { nodes, draw });
+  }
+
+  /** Whether what is drawn answers the present question, even if of an earlier version of the event. */
+  get hasData() {
+    return this.answered === this.question;
+  }
+
+  get isCurrent() {
+    return this.version === this.latest;
   }
 
   /**
-   * Ask, unless the same was asked of the same `version` of the event, and draw, unless the replies and the
-   * `look` are those already drawn. Replies that a later question has overtaken are dropped.
+   * A new `question` is asked at once, and ends the one before. The same one is asked again if it failed
+   * or the event's `version` is new, but only when the server has had a rest. A new `look` is drawn.
    */
-  async update(requests, { version, look = null }) {
-    const question = JSON.stringify(requests);
-    if (question !== this.question || version !== this.version) {
-      if (question !== this.question) this.node.setAttribute("aria-busy", true); // a growing event does not flicker
-      Object.assign(this, { question, version, asked: Promise.all(requests.map(ask)) });
+  update(requests, { version, question = requests, look = null }) {
+    const asking = JSON.stringify(question);
+    Object.assign(this, { look, latest: version });
+    if (asking !== this.question) {
+      this.asking?.abort();
+      this.question = asking;
+      this.mark("aria-busy", true); // not for a new version: a growing event does not flicker
+      this.ask(requests, version);
+    } else if (version !== this.version && !this.asking && performance.now() >= this.restsUntil) {
+      this.ask(requests, version);
+    } else if (this.hasData) this.show(true);
+  }
+
+  /** Drop the question, and grey out the last answer. */
+  suspend() {
+    this.asking?.abort();
+    Object.assign(this, { question: null, answered: undefined, asking: null });
+    this.settle(null);
+  }
+
+  async ask(requests, version) {
+    const { signal } = (this.asking = new AbortController());
+    const began = performance.now();
+    const outcome = await Promise.all(requests.map((request) => ask(request, signal))).catch(
+      (error) => error,
+    );
+    if (signal.aborted) return;
+    Object.assign(this, { asking: null, restsUntil: 2 * performance.now() - began });
+    if (outcome instanceof Error) {
+      this.version = null;
+      return this.settle(outcome.message + (this.hasData ? " The page shows what it last had." : ""));
     }
-    const turn = (this.turn = {});
-    try {
-      const replies = await this.asked;
-      if (turn !== this.turn) return;
-      this.node.hidden = false;
-      this.error.hidden = true;
-      const drawing = JSON.stringify([replies, look]);
-      if (drawing !== this.drawing) this.draw(replies);
-      this.drawing = drawing;
-    } catch (error) {
-      if (turn !== this.turn) return;
-      this.question = this.drawing = null;
-      this.node.hidden = true;
-      this.error.hidden = false;
-      fill(
-        this.error,
-        error.message,
-        button("Try again", () => this.update(requests, { version, look })),
-      );
-      this.onError();
-    }
-    this.node.setAttribute("aria-busy", false);
+    const again = this.hasData;
+    Object.assign(this, {
+      replies: outcome,
+      text: JSON.stringify(outcome),
+      version,
+      answered: this.question,
+    });
+    this.show(again);
+    this.settle(null);
+  }
+
+  show(again) {
+    const drawing = this.text + JSON.stringify(this.look);
+    if (drawing === this.drawing && again) return;
+    this.drawing = drawing;
+    if (again) keepingPlace(() => this.draw(this.replies, { again }));
+    else this.draw(this.replies, { again });
+  }
+
+  settle(message) {
+    this.mark("aria-busy", false);
+    for (const node of this.nodes) node.inert = !this.hasData;
+    trouble(this, message);
+  }
+
+  mark(name, value) {
+    for (const node of this.nodes) node.setAttribute(name, value);
   }
 }

@@ -4,7 +4,8 @@ import { button, download, el } from "./dom.js";
 import { LIGHT, onThemeChange, palette } from "./theme.js";
 
 const FONT = { family: "Inter, system-ui, Helvetica, Arial, sans-serif", size: 12 };
-const PAPER_WIDTH = 1100;
+const SAVED_WIDTH = 1100;
+const PRINTED_WIDTH = 860;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 ruler.font = `${FONT.size}px ${FONT.family}`;
 
@@ -27,12 +28,17 @@ function themed({ data, layout }, { width, colours, forPaper }) {
   };
 }
 
-/** A chart that follows its container's width and the theme. */
+const onPaper = (width) => ({ width, colours: LIGHT, forPaper: true });
+
+/** A chart whose `node` follows its container's width and the theme. Its `paper` takes its place in print. */
 export class Plot {
   /** `figure({width, colours, forPaper})` returns {data, layout, ...}; `drawn` gets that after each drawing. */
-  constructor(drawn = () => {}) {
+  constructor(drawn = () => {}, printedWidth = PRINTED_WIDTH) {
     this.node = el("div.plot", { "aria-hidden": "true" });
+    this.paper = el("div.paper");
     this.drawn = drawn;
+    addEventListener("beforeprint", () => this.print(printedWidth));
+    matchMedia("print").addEventListener("change", ({ matches }) => matches && this.print(printedWidth));
     new ResizeObserver(() => {
       if (this.node.clientWidth !== this.width) requestAnimationFrame(() => this.redraw());
     }).observe(this.node);
@@ -46,6 +52,7 @@ export class Plot {
 
   redraw() {
     this.width = this.node.clientWidth;
+    this.paper.hidden = !this.figure;
     if (!this.figure || !this.width) return;
     const look = { width: this.width, colours: palette(), forPaper: false };
     const figure = this.figure(look);
@@ -53,13 +60,22 @@ export class Plot {
     this.drawn(figure);
   }
 
+  /** The page's width is not known before it is printed, so this drawing is one that scales. */
+  print(width) {
+    if (!this.figure) return;
+    const figure = themed(this.figure(onPaper(width)), onPaper(width));
+    Plotly.react(this.paper, { ...figure, config: { staticPlot: true } });
+    this.paper.style.aspectRatio = width / figure.layout.height;
+    for (const layer of this.paper.querySelectorAll(".main-svg"))
+      layer.setAttribute("viewBox", `0 0 ${width} ${figure.layout.height}`);
+  }
+
   /** Buttons that save the chart with its own axes and legend, dark on white whatever the theme. */
   saveButtons(name) {
     const save = async (format) => {
       if (!this.figure) return;
-      const look = { width: PAPER_WIDTH, colours: LIGHT, forPaper: true };
-      const figure = themed(this.figure(look), look);
-      const size = { width: PAPER_WIDTH, height: figure.layout.height };
+      const figure = themed(this.figure(onPaper(SAVED_WIDTH)), onPaper(SAVED_WIDTH));
+      const size = { width: SAVED_WIDTH, height: figure.layout.height };
       const scale = format === "png" ? Math.min(3, 16_000 / size.height) : 1; // the tallest canvas of some browsers
       download(
         `${name.replaceAll(" ", "-")}.${format}`,

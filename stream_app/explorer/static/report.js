@@ -1,10 +1,10 @@
 // The report: the page's charts and lists, drawn from the replies that the file holds.
 
-import { Clock, frameOf, scaleName } from "./clock.js";
-import { byId, counted, el, fill } from "./dom.js";
-import { numbered } from "./flags.js";
-import { showEvent } from "./heading.js";
+import { Clock, frameOf } from "./clock.js";
+import { byId, counted, el, fill, postsOf } from "./dom.js";
+import { busyNote, showEvent, timelineTitle } from "./heading.js";
 import { HeatMap } from "./heatmap.js";
+import { inTime, numbered, termsOf } from "./moments.js";
 import { postList } from "./posts.js";
 import { offerThemes } from "./theme.js";
 import { Timeline } from "./timeline.js";
@@ -12,35 +12,39 @@ import { TopicCard } from "./topic.js";
 import { Topics } from "./topics.js";
 
 const contents = JSON.parse(byId("contents").textContent);
-const { title, status, grid, summary, gallery, thumbnails } = contents;
+const { title, status, busy, grid, summary, gallery, thumbnails } = contents;
 const clock = new Clock(status.tz);
-const bursts = numbered(contents.bursts.map(([burst, summary]) => ({ ...burst, summary })));
+const moments = numbered(contents.moments.map(([moment, summary]) => ({ ...moment, summary })));
 
 function list(reply) {
   const gallery = reply.posts.some((post) => post.picture || post.digest);
-  return postList(reply, {
-    clock,
-    gallery,
-    thumbnail: async (digest) => thumbnails[digest] ?? Promise.reject(),
-  });
+  const thumbnail = async (digest) => thumbnails[digest] ?? Promise.reject();
+  return postList(reply, { clock, gallery, thumbnail, frame: frameOf(summary) });
 }
 
 function showPosts() {
-  const card = (burst) =>
+  const card = (moment) =>
     el(
       "section.card",
-      { id: `burst-${burst.number}`, tabIndex: -1 },
-      el("h3", {}, el("b", {}, String(burst.number)), el("bdi", {}, burst.terms.join(" "))),
-      el("p.hint", {}, `${clock.frame(burst.frame)} · ${counted(burst.posts, "post")}`),
-      list({ ...burst.summary, posts: burst.summary.posts.toSorted((a, b) => a.rank - b.rank) }),
+      { id: `moment-${moment.number}`, tabIndex: -1 },
+      el("h3", {}, el("b", {}, String(moment.number)), el("bdi", {}, termsOf(moment))),
+      el("p.hint", {}, `${clock.frame(moment.frame)} · ${counted(moment.posts, "post")}`),
+      list({ ...moment.summary, method: null }),
     );
-  const size = `${summary.posts.length} of ${counted(summary.posts_in_frame, "post")}`;
+  const size = `${summary.posts.length} of ${postsOf(summary.posts_in_frame, summary)}`;
+  fill(byId("limits"), `This report covers only posts ${summary.limits}.`).hidden = !summary.limits;
   fill(byId("count"), `${clock.frame(frameOf(summary))} · ${size}, chosen by the method “${summary.method}”`);
   fill(byId("posts"), list(summary));
-  fill(byId("bursts"), bursts.toSorted((a, b) => a.number - b.number).map(card));
+  fill(byId("moments"), inTime(moments).map(card));
   fill(byId("gallery"), list({ ...summary, posts: gallery, note: null }));
-  byId("bursts").parentNode.hidden = !bursts.length;
+  byId("moments").parentNode.hidden = !moments.length;
   byId("gallery").parentNode.hidden = !gallery.length || summary.posts.some((post) => post.picture);
+}
+
+function goToCard({ number }) {
+  location.hash = `moment-${number}`;
+  byId(`moment-${number}`).scrollIntoView(); // the address may have named it already
+  byId(`moment-${number}`).focus();
 }
 
 async function loadPlotly() {
@@ -53,8 +57,8 @@ async function loadPlotly() {
 }
 
 function showCharts() {
-  const shown = { grid, clock, search: "", allRows: false };
-  const change = (changes) => {
+  const shown = { grid, clock, search: "", all_rows: false, colour: "rise" };
+  const onChange = (changes) => {
     heatMap.draw(Object.assign(shown, changes));
     topics.draw(contents.topics, shown.search);
   };
@@ -63,23 +67,26 @@ function showCharts() {
     heatMap.show(null, topic);
     topicCard.node.scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
-  const timeline = new Timeline("Timeline", { onBurst: ({ number }) => (location.hash = `burst-${number}`) });
-  const heatMap = new HeatMap({ onCell: onTopic, onTopic, onAllRows: (allRows) => change({ allRows }) });
+  const timeline = new Timeline("Timeline", { onMoment: goToCard });
+  const heatMap = new HeatMap({ onCell: onTopic, onTopic, onChange });
   const topicCard = new TopicCard({ onClose: () => onTopic(null) });
-  const topics = new Topics({ onTopic, onSearch: (search) => change({ search }) });
-  fill(byId("timeline-title"), `Posts per ${scaleName(grid.scale)}`);
-  fill(byId("timeline"), timeline.node);
+  const topics = new Topics({ onTopic, onSearch: (search) => onChange({ search }) });
+  fill(byId("timeline-title"), timelineTitle(grid));
+  fill(byId("busy"), busy && busyNote(busy));
+  byId("timeline").replaceChildren(timeline.node);
   byId("timeline-bar").append(timeline.plot.saveButtons("timeline"));
   byId("heat-map").append(heatMap.node, topicCard.node);
   byId("heat-bar").append(heatMap.plot.saveButtons("heat map"));
-  timeline.draw({ grid, counts: grid.volume, bursts, clock });
+  timeline.draw({ grid, counts: grid.volume, moments, clock });
   timeline.markPosts(summary.posts);
   topics.drawModel(status.model);
-  change({});
+  onChange({});
 }
 
 offerThemes();
-showEvent(title, status, clock);
+showEvent(title, status, frameOf(status), clock);
 showPosts();
+byId("plain").remove();
+byId("main").hidden = byId("theme").hidden = false;
 await loadPlotly();
 showCharts();

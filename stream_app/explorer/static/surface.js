@@ -29,6 +29,7 @@ export class Surface {
     const access = { tabIndex: 0, role: "application", "aria-label": `${name}. ${keys}` };
     this.node = el("div.surface", { ...access, ...handlers }, this.band, this.cursor, this.tip);
     this.node.classList.toggle("selectable", Boolean(select));
+    addEventListener("scroll", () => this.cell && !this.tip.hidden && this.placeTip(), { capture: true });
   }
 
   /** Cover the plot area of a figure whose columns have these edges. */
@@ -36,8 +37,9 @@ export class Surface {
     Object.assign(this, { edges, rows });
     this.node.style.inset = `${margin.t}px ${margin.r}px ${margin.b}px ${margin.l}px`;
     if (this.anchor === undefined) this.mark(this.frame, this.row);
-    if (this.cell)
-      this.point({ column: clamp(this.cell.column, edges.length - 1), row: clamp(this.cell.row, rows) });
+    if (!this.cell) return;
+    const cell = { column: clamp(this.cell.column, edges.length - 1), row: clamp(this.cell.row, rows) };
+    this.point(this.pointer ? this.cellAt(this.pointer) : cell, { tip: !this.tip.hidden });
   }
 
   /** Where an instant lies, from 0 at the left to 1 at the right. */
@@ -85,9 +87,10 @@ export class Surface {
     return { column: clamp(column, this.edges.length - 1), row: clamp(row, this.rows) };
   }
 
-  point(cell) {
+  point(cell, { tip = true } = {}) {
     this.cell = cell;
-    this.cursor.hidden = this.tip.hidden = !cell;
+    this.cursor.hidden = !cell;
+    this.tip.hidden = !cell || !tip;
     if (!cell) return;
     this.cover(this.cursor, this.frameOf(cell), cell.row);
     const frame = this.anchor === undefined ? null : this.dragged(cell);
@@ -96,7 +99,12 @@ export class Surface {
       this.tip,
       this.describe(cell, frame).map((line) => line && el("div", {}, line)),
     );
+    this.placeTip();
+  }
+
+  placeTip() {
     const box = this.cursor.getBoundingClientRect();
+    if (box.bottom < 0 || box.top > innerHeight) this.tip.hidden = true;
     const [width, height] = [this.tip.offsetWidth, this.tip.offsetHeight];
     const left =
       box.right + width + 24 < document.documentElement.clientWidth ? box.right + 12 : box.left - width - 12;
@@ -116,6 +124,7 @@ export class Surface {
     if (this.select && this.pressed && Math.abs(event.clientX - this.pressed.x) >= DRAG_PIXELS) {
       this.anchor = this.pressed.frame;
     }
+    this.pointer = event;
     this.point(this.cellAt(event));
   }
 
@@ -128,7 +137,7 @@ export class Surface {
     this.cancel();
     if (frame) this.select(frame);
     else this.pick(cell);
-    this.point(cell);
+    this.point(cell, { tip: false });
   }
 
   cancel() {
@@ -153,6 +162,7 @@ export class Surface {
     const move = moves[event.key];
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     if (move) {
+      this.pointer = null;
       if (event.shiftKey && this.select) this.anchor ??= this.frameOf(cell);
       else this.cancel();
       this.point({

@@ -11,7 +11,10 @@ export const LIGHT = {
   volumeFill: "#dde1e9",
   burst: "#b8480f",
   burstFill: "#f6b678",
-  quiet: ["rgba(110,122,145,0)", "rgba(110,122,145,0.3)"],
+  fresh: "#ffe9a8",
+  chosen: "#1560c4",
+  chosenFill: "rgba(21,96,196,0.11)",
+  quiet: ["rgba(110,122,145,0)", "rgba(110,122,145,0.24)"],
   ramp: ["#f8c15c", "#ee7f3b", "#c8435a", "#84286f", "#35134f"],
 };
 
@@ -24,18 +27,20 @@ const DARK = {
   volumeFill: "#323846",
   burst: "#ffb066",
   burstFill: "#a85a22",
-  quiet: ["rgba(140,152,178,0)", "rgba(140,152,178,0.3)"],
+  fresh: "#59430f",
+  quiet: ["rgba(140,152,178,0)", "rgba(140,152,178,0.24)"],
   ramp: ["#8a3aa0", "#c8497a", "#ee7752", "#fbb33f", "#fcf0a0"],
 };
 
+const STORED = "streamgrid-theme";
 const root = document.documentElement;
 const system = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
 
 export const palette = () => (isDark() ? DARK : LIGHT);
 
-/** A ramp as [share, colour] pairs. Most significances are small, so the colours change fastest there. */
-export const stops = (ramp) => ramp.map((colour, at) => [(at / (ramp.length - 1)) ** 2, colour]);
+/** A ramp as [share, colour] pairs. */
+export const stops = (ramp) => ramp.map((colour, at) => [at / (ramp.length - 1), colour]);
 
 /** The colour at `share`, from 0 to 1, between a ramp's stops. */
 export function shade(ramp, share) {
@@ -56,7 +61,21 @@ export function onThemeChange(redraw) {
   new MutationObserver(redraw).observe(root, { attributeFilter: ["data-theme"] });
 }
 
-/** Make the #theme button work. Until it is pressed, the system's setting holds. */
+/** Make the #theme button work, and remember its choice. Until it is pressed, the system's setting holds. */
 export function offerThemes() {
-  byId("theme").onclick = () => (root.dataset.theme = isDark() ? "light" : "dark");
+  byId("theme").onclick = () => {
+    root.dataset.theme = isDark() ? "light" : "dark";
+    storage()?.setItem(STORED, root.dataset.theme);
+  };
 }
+
+/** A browser may be set to refuse it. */
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
+if (storage()?.getItem(STORED)) root.dataset.theme = storage().getItem(STORED);

@@ -1,34 +1,45 @@
-// A timeline of the whole event or of one topic, with its bursts as flags that can be clicked.
+// A timeline of the whole event or of one topic, with its moments as flags that can be clicked.
 
+import { extent } from "./axes.js";
 import { button, counted, el, fill } from "./dom.js";
-import { LANE_HEIGHT, timelineFigure } from "./figures.js";
+import { oneTabStop } from "./keys.js";
+import { inTime, MomentList, termsOf } from "./moments.js";
 import { Plot } from "./plot.js";
+import { sum } from "./story.js";
 import { Surface } from "./surface.js";
+import { timelineFigure } from "./timeline-figure.js";
 
 export class Timeline {
-  /** `onBurst(burst)` takes a click on a burst. With `select(frame)`, any other frame can be chosen too. */
-  constructor(name, { onBurst, select, preview }) {
-    this.onBurst = onBurst;
+  /** `onMoment(moment)` takes a click on one. With `select(frame)`, any other frame can be chosen too. */
+  constructor(name, { onMoment, select, preview }) {
+    Object.assign(this, { onMoment, times: [], frame: null });
     this.plot = new Plot((figure) => this.fit(figure));
     this.surface = new Surface(name, {
       describe: (cell, dragged) =>
-        this.describe(dragged ?? this.surface.frameOf(cell), dragged ? null : this.burstAt(cell)),
+        this.describe(dragged ?? this.surface.frameOf(cell), dragged ? null : this.momentAt(cell)),
       pick: (cell) =>
-        this.burstAt(cell) ? onBurst?.(this.burstAt(cell)) : select?.(this.surface.frameOf(cell)),
+        this.momentAt(cell) ? onMoment(this.momentAt(cell)) : select?.(this.surface.frameOf(cell)),
       select,
       preview,
     });
-    this.flags = el("div.flags");
+    this.flags = el("div.flags", { role: "toolbar", "aria-label": "Flags" });
     this.dots = el("div.dots", { "aria-hidden": "true" });
     this.surface.node.append(this.dots);
-    this.node = el("div.chart", {}, this.plot.node, this.surface.node, this.flags);
-    this.times = [];
+    this.list = onMoment && new MomentList(onMoment);
+    const chart = el("div.chart", {}, this.plot.node, this.surface.node, this.flags);
+    this.node = el("div", {}, chart, this.plot.paper, this.list?.node);
   }
 
-  /** `shown` is what timelineFigure takes. */
+  /** `shown` is {grid, counts, clock} and perhaps {moments, small, caption}. */
   draw(shown) {
-    this.shown = shown;
-    this.plot.draw((look) => timelineFigure(shown, look));
+    this.shown = { moments: [], ...shown };
+    this.plot.draw((look) => timelineFigure({ ...this.shown, frame: this.frame }, look));
+  }
+
+  /** Mark the chosen frame, or none. */
+  show(frame) {
+    this.frame = frame;
+    this.surface.show(frame);
   }
 
   /** Put a dot on the axis for each post. */
@@ -46,36 +57,38 @@ export class Timeline {
     );
   }
 
-  fit({ layout, flags }) {
-    this.surface.fit(layout, this.shown.grid.edges_ms, 1);
+  fit({ layout, flags, laneHeight }) {
+    const { grid, clock, moments } = this.shown;
+    this.surface.fit(layout, grid.edges_ms, 1);
     this.placeDots();
     const flagButton = (flag) => {
-      const name = `Burst ${flag.number}: ${flag.terms.join(" ")}, ${this.shown.clock.frame(flag.frame)}`;
-      const top = layout.margin.t - (flag.lane + 1) * LANE_HEIGHT;
+      const name = `Moment ${flag.number}: ${termsOf(flag)}, ${clock.frame(flag.frame)}`;
       const style = {
         left: `${flag.left}px`,
         width: `${flag.right - flag.left}px`,
-        top: `${top}px`,
-        height: `${LANE_HEIGHT}px`,
+        top: `${layout.margin.t - (flag.lane + 1) * laneHeight}px`,
+        height: `${laneHeight}px`,
       };
-      return button("", () => this.onBurst?.(flag), { "aria-label": name, title: name, style });
+      const properties = { "aria-label": name, title: name, "data-key": flag.terms[0], style };
+      return button("", () => this.onMoment(flag), properties);
     };
-    fill(this.flags, flags.toSorted((a, b) => a.number - b.number).map(flagButton));
+    oneTabStop(fill(this.flags, inTime(flags).map(flagButton)));
+    const flagged = flags.map(({ number }) => number);
+    this.list?.draw({ moments, clock, frame: extent(grid) }, flagged);
   }
 
-  burstAt(cell) {
-    const [start] = this.surface.frameOf(cell);
-    return this.shown.bursts.find(({ frame }) => frame[0] <= start && start < frame[1]);
+  momentAt(cell) {
+    const [start, end] = this.surface.frameOf(cell);
+    return this.shown.moments.find(({ number, frame }) => number && frame[0] < end && start < frame[1]);
   }
 
-  describe([start, end], burst) {
+  describe([start, end], moment) {
     const { grid, counts, clock } = this.shown;
     const inside = counts.filter((_, at) => grid.edges_ms[at] >= start && grid.edges_ms[at] < end);
-    const posts = inside.reduce((total, count) => total + count, 0);
     return [
-      counted(posts, "post"),
-      clock.frame([start, end], { year: false }),
-      burst && `Burst ${burst.number}: ${burst.terms.join(" ")}`,
+      counted(sum(inside), "post"),
+      clock.frame([start, end]),
+      moment && `Moment ${moment.number}: ${termsOf(moment)}`,
     ];
   }
 }

@@ -1,6 +1,7 @@
 // One topic: its terms and its own timeline.
 
 import { button, el, fill } from "./dom.js";
+import { nameOf } from "./story.js";
 import { Timeline } from "./timeline.js";
 
 export class TopicCard {
@@ -16,22 +17,18 @@ export class TopicCard {
 
   /** Show a topic of the grid, or hide the card if `topic` is null. */
   draw({ grid, topic, clock }) {
+    if (grid === this.grid && topic === this.topic) return;
+    Object.assign(this, { grid, topic });
     this.node.hidden = topic === null;
     if (topic === null) return;
     const silent = { terms: [], counts: grid.volume.map(() => 0) };
-    const { terms, counts } = grid.rows.find((row) => row.topic === topic) ?? silent;
-    this.title.textContent = `Topic ${topic}`;
+    const row = grid.rows.find((row) => row.topic === topic) ?? silent;
+    fill(this.title, `Topic ${topic}`, row.name && [": ", el("bdi", {}, row.name)]);
     fill(
       this.terms,
-      terms.map((term) => el("bdi", {}, term)),
+      row.terms.map((term) => el("bdi", {}, term)),
     );
-    this.timeline.draw({
-      grid,
-      counts,
-      bursts: [],
-      clock,
-      small: true,
-      caption: `Topic ${topic}: ${terms.join(" ")}`,
-    });
+    const caption = `Topic ${topic}: ${nameOf(row)}`;
+    this.timeline.draw({ grid, counts: row.counts, clock, small: true, caption });
   }
 }

@@ -2,10 +2,12 @@
 
 import { curveFigure } from "./curve.js";
 import { button, byId, counted, el, fill, notice, number } from "./dom.js";
+import { oneTabStop } from "./keys.js";
 import { Plot } from "./plot.js";
-import { matches } from "./story.js";
+import { matches, nameOf } from "./story.js";
 
 const SVG = "http://www.w3.org/2000/svg";
+const PRINTED_ROWS = 12; // as in print.css
 const COLUMNS = {
   posts: ["Posts", number],
   peakiness: ["Peakiness", (value) => value.toFixed(2)],
@@ -27,7 +29,7 @@ function table(topics, measures, onTopic, otherwise) {
   if (!topics.length) return notice(otherwise);
   const head = ["Topic", "Timeline", ...measures.map((measure) => COLUMNS[measure][0])];
   const row = (topic) => [
-    button([el("small", {}, String(topic.topic)), topic.terms.join(" ")], () => onTopic(topic.topic), {
+    button([el("small", {}, String(topic.topic)), nameOf(topic)], () => onTopic(topic.topic), {
       title: topic.terms.join(" "),
     }),
     sparkline(topic.timeline),
@@ -51,7 +53,7 @@ function table(topics, measures, onTopic, otherwise) {
       topics.map((topic) =>
         el(
           "tr",
-          {},
+          { "data-key": topic.topic },
           row(topic).map((cell) => el("td", {}, cell)),
         ),
       ),
@@ -63,7 +65,7 @@ function table(topics, measures, onTopic, otherwise) {
 export class Topics {
   constructor({ onTopic, onSearch }) {
     this.onTopic = onTopic;
-    this.plot = new Plot();
+    this.plot = new Plot(undefined, 420);
     this.search = el("input", {
       type: "search",
       placeholder: "Find a term",
@@ -74,6 +76,7 @@ export class Topics {
       el("div", { id }),
     );
     this.choice = el("p.hint");
+    this.cut = el("p.hint.printed");
     this.saves = this.plot.saveButtons("curve");
     const card = (title, extra, ...body) =>
       el("section.card", {}, el("div.bar", {}, el("h2", {}, title), extra), body);
@@ -92,8 +95,8 @@ export class Topics {
         hint("A topic's mean count after its peak, over that before it."),
         this.lasting,
       ),
-      card("All topics", this.search, this.all),
-      card("The number of topics", this.saves, this.choice, this.plot.node),
+      card("All topics", this.search, this.all, this.cut),
+      card("The number of topics", this.saves, this.choice, this.plot.node, this.plot.paper),
     );
   }
 
@@ -108,15 +111,20 @@ export class Topics {
     fill(this.peakiest, ranked("peakiness"));
     fill(this.lasting, ranked("persistence"));
     fill(this.all, table(found, Object.keys(COLUMNS), this.onTopic, "No topic was found."));
+    fill(this.cut, found.length > PRINTED_ROWS && `The ${PRINTED_ROWS} largest of ${found.length}.`);
+    [this.peakiest, this.lasting, this.all].forEach(oneTabStop);
   }
 
   drawModel(model) {
+    if (model.fingerprint === this.fingerprint) return;
+    this.fingerprint = model.fingerprint;
     const tried = model.curve.length > 1;
     const how = tried
       ? `chosen among ${model.curve.length} numbers by the measures below`
       : "and no other number was tried";
     this.choice.textContent = `The model has ${counted(model.topics, "topic")}, ${how}. Pooling: ${model.pooling}.`;
     this.saves.hidden = !tried;
-    if (tried) this.plot.draw((look) => curveFigure(model, look));
+    this.plot.node.hidden = !tried;
+    this.plot.draw(tried ? (look) => curveFigure(model, look) : null);
   }
 }

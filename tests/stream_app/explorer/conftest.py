@@ -6,15 +6,19 @@ import pytest
 
 import stream_app
 from stream_app.demo import write_festival
-from tests.stream_app.explorer.serving import AUTHOR, MARKUP, serving
+from tests.stream_app.explorer.serving import AUTHOR, MARKED, MARKUP, serving
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE_MS = 60_000
+BROWSERS = {
+    "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": QUIET}),
+    "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
+}
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
 
 
 @pytest.fixture(scope="session")
 def festival(tmp_path_factory):
-    """The demo's event folder, with two posts that try to be more than text."""
+    """The demo's event folder, with a few posts that are hard to show."""
     folder = tmp_path_factory.mktemp("explorer")
     posts = write_festival(folder / "demo").posts
     hostile = [
@@ -24,9 +28,17 @@ def festival(tmp_path_factory):
             "text": "harbour view at https://example.org/a.",
             "media": ["https://example.org/a.jpg"],
         },
+        {"id": "marked", "text": MARKED, "time": "2025-09-19T03:00:02Z"},
+        {
+            "id": "sensitive",
+            "text": "graphic",
+            "media": ["media/boat.jpg"],
+            "sensitive": True,
+            "time": "2025-09-19T03:00:01.500Z",
+        },
     ]
     with posts.open("a", encoding="utf-8") as file:
-        file.writelines(json.dumps(post | {"time": "2025-09-19T03:00:00.500Z"}) + "\n" for post in hostile)
+        file.writelines(json.dumps({"time": "2025-09-19T03:00:00.500Z"} | post) + "\n" for post in hostile)
     stream_app.build(posts, folder / "event")
     return folder / "event"
 
@@ -44,19 +56,20 @@ def address(source):
         yield address
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
     """Not for the whole session: Playwright keeps an event loop running in this thread."""
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "needs Chromium on PATH: apt-get install chromium"
-        )
+    programs, options = BROWSERS[request.param]
+    program = next(filter(None, map(shutil.which, programs)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {programs[0]} on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = getattr(playwright, request.param).launch(executable_path=program, **options)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

@@ -2,65 +2,24 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
-from urllib.parse import parse_qsl, urlencode
 from xml.etree import ElementTree
 
-import polars as pl
 from PIL import Image
 from playwright.sync_api import expect
 
-from offline.model.folder import load_model
-from offline.posts.post import SCHEMA
-from stream_app.api.source import Source
 from stream_app.render import render
-from tests.stored import Fed
-from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, ids_in, serving
-
-
-def visit(page, address, **view):
-    page.goto(f"{address}#{urlencode(view)}")
-    page.locator(".names button").first.wait_for(state="attached")
-    settle(page)
-
-
-def settle(page):
-    """A change of view marks what it asks for as busy at once, so this cannot pass too early."""
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
-
-
-def view_of(page):
-    settle(page)
-    return dict(parse_qsl(page.evaluate("location.hash")[1:]))
-
-
-def frame_of(page):
-    view = view_of(page)
-    return {"start": view["from"], "end": view["to"]}
-
-
-def shown(page):
-    settle(page)
-    return ids_in(page.locator("#posts"))
-
-
-def ids(reply):
-    assert reply.posts
-    return [post.id for post in reply.posts]
-
-
-def drag(page, start, end):
-    box = page.locator("#timeline .surface").bounding_box()
-    page.mouse.move(box["x"] + start * box["width"], box["y"] + 20)
-    page.mouse.down()
-    page.mouse.move(box["x"] + end * box["width"], box["y"] + 30, steps=3)
-    page.mouse.up()
-
-
-def saved(page, label):
-    with page.expect_download() as download:
-        page.get_by_label(label, exact=True).click()
-    return Path(download.value.path())
+from tests.stream_app.explorer.driving import (
+    drag,
+    enter,
+    frame_of,
+    ids,
+    saved,
+    settle,
+    shown,
+    view_of,
+    visit,
+)
+from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, SENSITIVE_FRAME, ids_in
 
 
 def test_dragging_gives_the_posts_of_the_command_line(page, address, festival, source):
@@ -74,9 +33,9 @@ def test_dragging_gives_the_posts_of_the_command_line(page, address, festival, s
     assert saved(page, "Download as JSON").read_bytes() == printed
 
 
-def test_a_burst_a_cell_and_a_topic_open_their_posts(page, address, source):
+def test_a_flag_a_cell_and_a_topic_open_their_posts(page, address, source):
     visit(page, address)
-    burst = source.bursts().bursts[0]
+    (burst,) = source.bursts(length=1).bursts
     page.get_by_label(f": {' '.join(burst.terms)},").click()
     assert shown(page) == ids(source.summarize(start=burst.start, end=burst.end))
 
@@ -86,11 +45,12 @@ def test_a_burst_a_cell_and_a_topic_open_their_posts(page, address, source):
     assert shown(page) == ids(source.posts(length=10, topic=topic, **frame))
     assert page.locator(".names button").first.get_attribute("title").startswith(f"Topic {topic}:")
     (row,) = source.grid(topic=topic, scale="1h", **frame).rows
-    assert len(row.counts) == len(row.active) == 1
+    assert len(row.counts) == 1
 
     peakiest = source.topics(sort="peakiness").topics[0]
     page.locator("#peakiest td button").first.click()
     expect(page.locator(".topic .terms bdi")).to_have_text(peakiest.terms)
+    assert frame_of(page) == frame
     expect(page.locator(".topic .plot svg").first).to_be_visible()
 
 
@@ -121,12 +81,12 @@ def test_the_address_holds_the_view(page, address, source):
 
 
 def test_keys_and_typed_times_choose_a_frame(page, address):
-    visit(page, address, tz="Europe/Athens", length="many", zoom_from="soon")
+    visit(page, address, tz="Europe/Athens")
     page.focus("#timeline .surface")
     for key in ("PageDown", "Shift+ArrowRight", "Shift+ArrowRight", "Enter"):
         page.keyboard.press(key)
     assert frame_of(page) == {"start": "2025-09-17T10:00:00Z", "end": "2025-09-17T13:00:00Z"}
-    page.fill("#to", "2025-09-18T03:30")
+    enter(page, "#to", "2025-09-18T03:30")
     assert frame_of(page)["end"] == "2025-09-18T00:30:00Z"
     page.press("#timeline .surface", "Escape")
     assert view_of(page) == {"tz": "Europe/Athens"}
@@ -150,10 +110,10 @@ def test_markup_in_terms_stays_text_in_the_charts_and_their_files(page, address)
     def with_markup(route):
         reply = route.fetch().json()
         for named in (*reply.get("rows", ()), *reply.get("bursts", ())):
-            named["terms"] = [term]
+            named.update(terms=[term], name=term)
         route.fulfill(json=reply)
 
-    page.route("**/answer", with_markup)  # the tokeniser of today lets no such term through
+    page.route("**/answer?marks", with_markup)  # the tokeniser of today lets no such term through
     visit(page, address)
     expect(page.locator("#timeline .annotation-text").first).to_contain_text(term)
     page.locator("#heat-map .surface").hover()
@@ -169,8 +129,8 @@ def test_markup_in_terms_stays_text_in_the_charts_and_their_files(page, address)
 
 def test_a_narrow_dark_page_has_its_gallery_and_search(page, address, source):
     page.set_viewport_size({"width": 360, "height": 740})
-    page.emulate_media(color_scheme="dark")
     visit(page, address, pictures="true", length=4)
+    page.click("#theme")
     assert shown(page) == ids(source.summarize(length=4, pictures=True))
     expect(page.locator(".gallery img").first).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("button", name="Show all").click()
@@ -182,38 +142,99 @@ def test_a_narrow_dark_page_has_its_gallery_and_search(page, address, source):
     assert found and page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_empty_frames_and_errors_are_told(page, address):
+def test_an_empty_frame_is_told(page, address):
     visit(page, address, **{"from": "2001-01-01", "to": "2001-01-02"})
     expect(page.locator("#posts")).to_contain_text("no posts in this frame")
-    page.select_option("#scale", "1m")
-    expect(page.locator("#board .error")).to_contain_text("use a coarser scale")
-    page.select_option("#scale", "6h")
-    expect(page.locator("#timeline")).to_be_visible()
-    page.route("**/answer", lambda route: route.abort())
-    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
-    page.unroute("**/answer")
-    expect(page.locator("#trouble")).to_be_hidden()
-    page.complaints = [text for text in page.complaints if not text.startswith("Failed to load resource")]
+    expect(page.locator("#frame")).to_have_text("1 Jan 2001")
 
 
-def test_the_page_follows_a_growing_event(page, festival):
-    model = load_model(festival / "model")
-    fed = Fed(model)
+def test_top_posts_show_their_pictures(page, address):
+    visit(page, address, show="posts", pictures="true", length=3)
+    expect(page.locator(".gallery img")).to_have_count(3)
+    expect(page.locator(".gallery img").first).not_to_have_js_property("naturalWidth", 0)
 
-    def arrive(minute):
-        time_us = model.span_us[0] + minute * 60_000_000
-        posts = [
-            {"id": f"{minute}-{n}", "time_us": time_us + n, "text": "power cut", "media": []}
-            for n in range(9)
-        ]
-        fed.feed(pl.DataFrame(posts, SCHEMA))
 
-    with serving(Source(fed)) as address:
-        page.goto(address)
-        expect(page.locator("#waiting")).to_contain_text("No posts yet")
-        arrive(0)
-        expect(page.locator("#count")).to_contain_text("of 9 posts")
-        arrive(5)
-        expect(page.locator("#count")).to_contain_text("of 18 posts")
-        expect(page.locator("#live")).to_be_visible()
-        page.goto("about:blank")
+def test_a_sensitive_picture_is_not_even_fetched_until_asked_for(page, address):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    visit(page, address, pictures="true", **SENSITIVE_FRAME)
+    expect(page.locator("#posts .picture")).to_contain_text("sensitive")
+    expect(page.locator("#posts img")).to_have_count(0)
+    before = len(asked)
+    page.get_by_role("button", name="Show it").click()
+    expect(page.locator("#posts img")).not_to_have_js_property("naturalWidth", 0)
+    assert len(asked) > before
+
+
+def test_saved_charts_keep_every_flag_and_the_chosen_frame(page, address, source):
+    visit(page, address, **{"from": "2025-09-19", "to": "2025-09-20"})
+    for chart in ("heat map", "timeline"):
+        drawing = saved(page, f"Save the {chart} as SVG")
+        assert "rgb(21, 96, 196)" in drawing.read_text("utf-8")
+        text = "".join(ElementTree.parse(drawing).getroot().itertext())
+        assert "chosen: 19 Sep 2025" in text
+    for moment in source.bursts(length=8).bursts:
+        assert " ".join(moment.terms[:4]) in text
+
+
+def test_a_comparison_can_be_downloaded(page, address, source):
+    visit(page, address, show="compare", methods="moments,popular", length=3, **{"from": "2025-09-19"})
+    (expected,) = source.compare(methods=["moments", "popular"], length=3, start="2025-09-19")
+    assert saved(page, "Download as Markdown").read_text("utf-8") == render(expected, "md")
+
+
+def test_the_heat_map_has_an_axis_and_the_papers_colours_as_a_choice(page, address, source):
+    visit(page, address, all_rows="true")
+    expect(page.locator("#heat-map .axis")).to_contain_text("19 Sep")
+    page.get_by_label("Colour by").select_option("significance")
+    assert view_of(page)["colour"] == "significance"
+    expect(page.locator("#heat-map .bars .point")).to_have_count(
+        sum(len(r.active) for r in source.grid().rows)
+    )
+
+
+def test_no_moment_goes_unmentioned_on_a_phone(page, address, source):
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(page, address)
+    moments = source.bursts(length=30).bursts
+    expect(page.locator(".moments li")).to_have_count(len(moments))
+    flags = [flag.bounding_box() for flag in page.locator("#timeline .flags button").all()]
+    assert flags and all(min(box["width"], box["height"]) >= 31.9 for box in flags)
+    if len(flags) < len(moments):
+        expect(page.locator(".moments summary")).to_contain_text(
+            f"{len(moments) - len(flags)} without a flag"
+        )
+    assert page.locator(".names button").first.bounding_box()["width"] > 280
+
+
+def test_the_keys_reach_the_posts_and_keep_their_place(page, address):
+    visit(page, address)
+    page.focus("#zoom-in")
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+        settle(page)
+    expect(page.locator("#zoom-out")).to_have_attribute("aria-disabled", "true")
+    expect(page.locator("#zoom-out")).to_be_focused()
+
+    page.focus("#timeline .surface")
+    page.keyboard.press("PageDown")
+    expect(page.locator("#timeline .tip")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("#timeline .tip")).to_be_hidden()
+    settle(page)
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    expect(page.locator("#panel :focus")).to_have_count(1)
+
+    page.locator(".names button").first.focus()
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".names button").nth(1)).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".names button").nth(1)).to_be_focused()
+
+
+def test_the_theme_is_remembered(page, address):
+    visit(page, address)
+    page.click("#theme")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")

@@ -1,11 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
 
+import numpy as np
+import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import stream_app
-from stream_app.explorer.contents import BURSTS, MAX_SUMMARY_LENGTH, POSTS_A_BURST
+from stream_app.explorer.contents import MAX_SUMMARY_LENGTH, MOMENTS, POSTS_A_MOMENT
 from stream_app.explorer.report import write_report
 from tests.stream_app.explorer.serving import MARKUP, MARKUP_FRAME, ids_in
 
@@ -24,18 +28,72 @@ def test_the_report_stands_alone_and_holds_the_event(page, festival, source, tmp
     page.goto(out.as_uri())
     expect(page.locator("#heat-map .bars .point").first).to_be_visible()
     assert ids_in(page.locator("#posts")) == [post.id for post in source.summarize().posts]
-    bursts = sorted(source.bursts(length=BURSTS).bursts, key=lambda burst: burst.start)
-    assert bursts
-    for number, burst in enumerate(bursts, 1):
-        summary = source.summarize(start=burst.start, end=burst.end, length=POSTS_A_BURST)
-        assert set(ids_in(page.locator(f"#burst-{number}"))) == {post.id for post in summary.posts}
+    moments = sorted(source.bursts(length=MOMENTS).bursts, key=lambda moment: moment.start)
+    assert moments
+    for number, moment in enumerate(moments, 1):
+        expect(page.locator(f"#moment-{number} h3")).to_contain_text(" ".join(moment.terms))
+        assert 0 < len(ids_in(page.locator(f"#moment-{number}"))) <= POSTS_A_MOMENT
     expect(page.locator("#gallery img").first).not_to_have_js_property("naturalWidth", 0)
     expect(page.locator("#all-topics tbody tr")).to_have_count(len(source.topics().topics))
-    page.locator(".flags button").first.click()
-    expect(page.locator("#bursts .card:target")).to_be_in_viewport()
+    for _ in range(2):
+        page.locator(".flags button").first.click()
+        expect(page.locator("#moments .card:target")).to_be_in_viewport()
     with page.expect_download() as download:
         page.get_by_label("Save the timeline as PNG").click()
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_a_printed_report_has_its_last_interval_in_dark_ink(page, source, tmp_path, theme):
+    if page.context.browser.browser_type.name != "chromium" or not shutil.which("pdftoppm"):
+        pytest.skip("needs Chromium to print, and pdftoppm (poppler-utils) to read the print")
+    write_report(source, tmp_path / "report.html", end="2025-09-21T21:00")  # ends at the awards
+    page.emulate_media(color_scheme=theme)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("#heat-map .bars .point").first).to_be_visible()
+    page.pdf(path=tmp_path / "report.pdf", format="A4")
+    text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
+    assert text.count("\f") <= 8 and "The 12 largest of" in text
+    subprocess.run(["pdftoppm", "-r", "150", "-singlefile", "report.pdf", "first"], cwd=tmp_path, check=True)
+    with Image.open(tmp_path / "first.ppm") as picture:
+        sheet = np.asarray(picture).astype(int)
+    width = sheet.shape[1]
+
+    rows, columns = np.nonzero((sheet == (0xF6, 0xB6, 0x78)).all(axis=2))  # the timeline's moments
+    peak = columns[rows.argmin()]
+    assert 0.88 * width < peak < 0.94 * width
+    assert peak > columns.max() - 0.02 * width
+    below = sheet[rows.max() + 150 :]
+    purple = (below[..., 2] > below[..., 1] + 40) & (below[..., 0] > below[..., 1] + 20)
+    assert purple[:, int(0.8 * width) : int(0.85 * width)].any(), "the heat map's last cells"
+    assert purple[:, int(0.85 * width) :].any(), "its legend"
+    assert (sheet[: rows.min()].max(axis=2) < 60).any(), "the title"
+    assert (below[:, : int(0.25 * width)].max(axis=2) < 60).any(), "the topics' names"
+    assert np.median(sheet) == 255
+
+
+def test_a_report_reads_without_scripts(browser, source, tmp_path):
+    write_report(source, tmp_path / "report.html", title="Larkhaven")
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        text = " ".join(page.inner_text("body").split())
+    assert all(" ".join(post.text.split()) in text for post in source.summarize().posts)
+    assert " ".join(source.bursts(length=1).bursts[0].terms) in text
+    assert "Drawing the charts" not in text
+
+
+def test_a_filtered_report_says_so_and_covers_sensitive_pictures(page, festival, tmp_path):
+    out = tmp_path / "report.html"
+    assert report(festival, "--out", out, "--match", "graphic", "--not-author", "bot").returncode == 0
+    page.goto(out.as_uri())
+    expect(page.locator("#limits")).to_have_text(
+        "This report covers only posts that match “graphic”; not by bot."
+    )
+    expect(page.locator("#posts mark")).to_have_text("graphic")
+    expect(page.locator("#gallery img")).to_have_count(0)
+    page.get_by_role("button", name="Show it").click()
+    expect(page.locator("#gallery img")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_markup_in_a_report_stays_text(page, source, tmp_path):

@@ -17,7 +17,7 @@ def run(page, address):
     return run
 
 
-def test_rows_tell_the_story_and_a_long_tail_is_noticed(run):
+def test_rows_tell_the_story(run):
     timelines = {
         "late": [0, 0, 0, 0, 90],
         "steady": [50, 50, 50, 50, 50],
@@ -28,7 +28,7 @@ def test_rows_tell_the_story_and_a_long_tail_is_noticed(run):
         {
             "topic": name,
             "counts": counts,
-            "active": [[at, 1] for at, n in enumerate(counts) if n not in (0, 50)],
+            "cells": [[at, 1] for at, n in enumerate(counts) if n not in (0, 50)],
         }
         for name, counts in timelines.items()
     ]
@@ -37,12 +37,27 @@ def test_rows_tell_the_story_and_a_long_tail_is_noticed(run):
         ["early", "late", "recurring", "steady"],
         ["early", "late", "recurring"],
     ]
-    busy = "given.map((volume) => m.busyFrame({ volume, edges_ms: [...Array(11).keys()] }, 0.95))"
-    assert run("story.js", busy, [[1, 60, 38, 0, 0, 0, 0, 0, 0, 1], [9] * 10, [0] * 10]) == [
-        [1, 3],
-        None,
-        None,
-    ]
+
+
+def test_a_topic_that_only_follows_the_volume_never_rises(run):
+    volume = [100, 100, 3000, 100, 100]
+    rows = [[10, 10, 300, 10, 10], [1, 1, 30, 40, 1], [0, 2, 0, 0, 0]]
+    risen = "given[1].map((counts) => m.rises(counts, given[0]).map(([at]) => at))"
+    assert run("story.js", risen, [volume, rows]) == [[], [3], []]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "words"),
+    [
+        ("2025-09-19T00:00", "2025-09-20T00:00", "19 Sep 2025"),
+        ("2025-09-17T00:00", "2025-09-20T00:00", "17 Sep – 19 Sep 2025"),
+        ("2025-09-19T18:00", "2025-09-20T00:00", "19 Sep 2025, 18:00 – 24:00"),
+        ("2024-12-31T23:00", "2025-01-01T01:00", "31 Dec 2024, 23:00 – 1 Jan 2025, 01:00"),
+    ],
+)
+def test_frames_are_named_as_people_name_them(run, start, end, words):
+    named = "new m.Clock('Asia/Tokyo').frame(given.map((text) => Date.parse(text + '+09:00')))"
+    assert run("clock.js", named, [start, end]) == words
 
 
 def test_ticks_follow_the_zones_clock(run):
@@ -63,8 +78,8 @@ def test_crowded_flags_never_overlap(run):
     flags = [
         {"x": 200 + 37 * n % 150, "number": n, "terms": ["floodlights", "failed", "again"]} for n in range(8)
     ]
-    placed = run("flags.js", "m.placeFlags(given, 500)", flags)
-    assert len(placed) > 3
+    placed = run("flags.js", "m.placeFlags(given, 500, { count: 4, height: 21, terms: 3 })", flags)
+    assert len(placed) == len(flags)
     assert all(0 <= flag["left"] < flag["right"] <= 500 for flag in placed)
     for a, b in combinations(placed, 2):
         assert a["lane"] != b["lane"] or a["right"] < b["left"] or b["right"] < a["left"]

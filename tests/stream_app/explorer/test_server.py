@@ -2,12 +2,14 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import msgspec
 import pytest
 
+from stream_app.api.source import Source
 from stream_app.render import render
 from tests.stream_app.explorer.serving import serving
 
@@ -82,6 +84,33 @@ def test_other_sites_cannot_ask(address):
     for origin in ("http://example.org", "http://127.0.0.1:9", "null"):
         assert call(address, "/answer", body, Origin=origin)[0] == 403
     assert call(address, "/answer", body, Content_Type="text/plain")[0] == 415
+
+
+@pytest.mark.parametrize("asked", ['"kind": "remove"', '"kind": "purge"', '"retrain": {}', '"cancel": true'])
+def test_nothing_that_changes_the_event_can_be_asked(address, asked):
+    assert call(address, "/answer", f'{{"request_id": "r", {asked}}}')[0] == 400
+
+
+def test_work_ends_when_its_client_has_gone():
+    began, ended = threading.Event(), threading.Event()
+
+    class Endless:
+        def answer(self, request, check):
+            began.set()
+            try:
+                while not ended.wait(0.01):
+                    check()
+            finally:
+                ended.set()
+
+    with serving(Source(Endless())) as address:
+        connection = HTTPConnection("127.0.0.1", urlsplit(address).port)
+        connection.request("POST", "/answer", '{"request_id": ""}', {"Content-Type": "application/json"})
+        assert began.wait(60)
+        connection.close()
+        stopped = ended.wait(60)
+        ended.set()
+    assert stopped
 
 
 def test_only_the_pages_own_files_are_served_and_under_a_policy(address):

@@ -1,0 +1,66 @@
+// Moments that began while the page was open: in a corner of the window, and in the tab's title.
+
+import { frameOf, MINUTE } from "./clock.js";
+import { button, byId, el, fill } from "./dom.js";
+import { isSame, MOMENTS, termsOf } from "./moments.js";
+import { Part } from "./part.js";
+
+const SHOWN = 2;
+
+export class News {
+  /** `onMoment(moment)` opens one, and `changed()` hears that `unread` may have changed. */
+  constructor(view, { onMoment, changed }) {
+    Object.assign(this, { view, onMoment, changed, unread: [] });
+    this.part = new Part([], ([{ bursts }], { again }) => this.hear(bursts, again));
+  }
+
+  /** Whatever the zoom, this watches the whole event. It asks nothing of one that does not grow. */
+  update({ status, version, grew }, whole) {
+    this.now = Date.parse(status.now);
+    this.since ??= this.now;
+    const { filters } = this.view;
+    const request = { kind: "bursts", length: MOMENTS, frame: whole, ...filters };
+    if (grew) this.part.update([request], { version, question: filters });
+  }
+
+  /** The unread are always taken from the latest reply, so that a removed post leaves them too. */
+  hear(moments, again) {
+    if (!again && this.read) this.since = this.now; // other filters have other moments, which are no news
+    if (!again) this.read = [];
+    const isNew = (moment) =>
+      frameOf(moment)[0] >= this.since - MINUTE && !this.read.some((old) => isSame(old, moment));
+    this.unread = moments.filter(isNew).toSorted((a, b) => frameOf(b)[0] - frameOf(a)[0]);
+    this.draw();
+  }
+
+  dismiss(moments) {
+    this.read.push(...moments);
+    this.unread = this.unread.filter((moment) => !moments.includes(moment));
+    this.draw();
+  }
+
+  draw() {
+    const { unread } = this;
+    const item = (moment) => {
+      const open = () => {
+        this.onMoment(moment);
+        this.dismiss([moment]);
+      };
+      const time = this.view.clock.time(frameOf(moment)[0]);
+      const head = el("span", {}, el("time", {}, time), el("bdi", {}, termsOf(moment)));
+      return button([head, moment.post && el("q", { dir: "auto" }, moment.post.text)], open, {
+        "data-key": moment.terms[0],
+      });
+    };
+    const close = button("✕", () => this.dismiss(unread), { className: "close", "aria-label": "Dismiss" });
+    const title = unread.length > 1 ? `${unread.length} new moments` : "A new moment";
+    const bar = el("div.bar", {}, el("h2", {}, title), close);
+    fill(byId("news"), unread.length > 0 && [bar, unread.slice(0, SHOWN).map(item)]);
+    this.changed();
+  }
+
+  /** What goes before the tab's title. */
+  get headline() {
+    return this.unread.length ? `(${this.unread.length}) ${termsOf(this.unread[0], 3)} · ` : "";
+  }
+}
