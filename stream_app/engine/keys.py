@@ -1,6 +1,6 @@
 """Ids, authors, languages and pictures as the integers that columns hold. Stored, so never changed."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,10 +31,11 @@ def id_key(post_id: str) -> int:
     return int(id_keys(pl.Series([post_id.encode(errors="replace").decode()]))[0])
 
 
-def author_keys(names: Iterable[str | None]) -> Ints:
+def author_keys(names: Sequence[str | None]) -> Ints:
     """Return one key for a name in any case, with or without its @; 0 for no name."""
-    plain = (name and name.strip().lstrip("@").lower().encode(errors="replace") for name in names)
-    return np.fromiter((xxh3_64_intdigest(name) if name else 0 for name in plain), np.uint64)
+    plain = {name: name and name.strip().lstrip("@").lower().encode(errors="replace") for name in set(names)}
+    keys = {name: xxh3_64_intdigest(own) if own else 0 for name, own in plain.items()}
+    return np.fromiter(map(keys.__getitem__, names), np.uint64, len(names))
 
 
 def language_key(tag: str | None) -> int:

@@ -7,9 +7,7 @@ import numpy as np
 from offline.base.kernels import Ints
 from stream_app.engine.answers.showing import picked
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.grid.stored_cells import DIGEST
 from stream_app.engine.summaries.frame import Frame, Pick
-from stream_app.engine.summaries.moments.voices import merge_texts
 from stream_app.engine.summaries.vectors import best_first
 from stream_app.engine.tracing.claims import Claim, shared_terms
 
@@ -49,8 +47,6 @@ def with_corrections(frame: Frame, picks: list[Pick], length: int) -> list[Pick]
 
 def _widely_told_denials(frame: Frame) -> tuple[Columns, Ints]:
     """Return those of the frame's candidates that are much reposted reports with a word of denial."""
-    texts = [digest.candidates for digest in frame.cells(DIGEST)]
-    texts = [own.take(np.flatnonzero(own.posts.denying & (own.reports >= LEAST_REPORT))) for own in texts]
-    merged = merge_texts(texts)
-    merged = merged.take(np.flatnonzero(merged.reposts >= WIDELY_REPOSTS))
-    return merged.posts, merged.reposts
+    texts = frame.digest.candidates
+    wide = texts.posts.denying & (texts.reports >= LEAST_REPORT) & (texts.reposts >= WIDELY_REPOSTS)
+    return texts.posts.where(wide), texts.reposts[wide]

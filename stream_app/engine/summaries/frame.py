@@ -12,8 +12,9 @@ from stream_app.engine.grid.bursts import GUARDED, Detector
 from stream_app.engine.grid.cells import Grid
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.scales import Scale
-from stream_app.engine.grid.stored_cells import CellKind
+from stream_app.engine.grid.stored_cells import DIGEST, CellKind
 from stream_app.engine.selection import Selection
+from stream_app.engine.summaries.digest import Digest, merge_digests
 
 FINE_GROUPS = 2
 """A frame takes the cells of the level below until it has the posts of so many groups of a level."""
@@ -55,6 +56,10 @@ class Frame:
     def posts(self) -> Columns:
         """All the posts to choose from, by time and then id. Prefer `cells` or `parts` in a large frame."""
         return self.between(self.start_us, self.end_us) if self.held is None else self.held
+
+    @cached_property
+    def digest(self) -> Digest:
+        return merge_digests(self.cells(DIGEST), self.model)
 
     def holding(self, posts: Columns) -> Self:
         return replace(self, held=posts)

@@ -72,7 +72,7 @@ def records_of(posts: pl.DataFrame, bodies: list[Body], encoded: list[bytes]) ->
     texts = posts["text"].cast(pl.Binary).to_list()
     found = wordings(texts)
     records["wording"], records["opening"], records["quoted"] = found.wording, found.opening, found.quoted
-    records["quoted_author_key"] = author_keys(found.quoted_authors)
+    records["quoted_author_key"][found.quoted != 0] = author_keys(found.quoted_authors)
     contents = (text or " ".join(body.media or ()).encode() for text, body in zip(texts, bodies, strict=True))
     records["text_key"] = np.fromiter(map(xxhash.xxh3_64_intdigest, contents), np.uint64, len(texts))
     unsigned = _matches(posts["author"], r"^\d*$|\s", null=True) & (found.size >= _DISTINCT_BYTES)

@@ -19,7 +19,7 @@ _NOBODY = 0
 
 def marks_asked(removals: Sequence[Removal]) -> Ints:
     ids = id_keys(pl.Series([removal.name for removal in removals if removal.by == "id"], dtype=pl.String))
-    authors = author_keys(removal.name for removal in removals if removal.by == "author")
+    authors = author_keys([removal.name for removal in removals if removal.by == "author"])
     return np.concatenate([mixed(ids, _ID), mixed(authors[authors != _NOBODY], _AUTHOR)])
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from offline.base.arrays import offsets_of
-from offline.base.kernels import Ints, kernel
+from offline.base.kernels import Ints, kernel, step
 
 OPENING_BYTES = 50
 _OLD_LIMIT = (138, 144)
@@ -26,7 +26,8 @@ class Wordings(NamedTuple):
     """The bytes that went into the wording."""
     quoted: Ints
     """The wording after the first "RT @name", or its opening if the text is cut off; 0 with no such mark."""
-    quoted_authors: list[str | None]
+    quoted_authors: list[str]
+    """The names in those marks."""
 
 
 def wordings(texts: list[bytes]) -> Wordings:
@@ -34,7 +35,7 @@ def wordings(texts: list[bytes]) -> Wordings:
     offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
     keys, names = np.zeros((len(texts), 4), np.uint64), np.zeros((len(texts), 2), np.int64)
     _scan(np.frombuffer(data, np.uint8), offsets, keys, names)
-    authors = [data[start:end].decode() if end else None for start, end in names.tolist()]
+    authors = [data[start:end].decode() for start, end in names[keys[:, 3] != 0].tolist()]
     return Wordings(keys[:, 0], keys[:, 1], keys[:, 2], keys[:, 3], authors)
 
 
@@ -53,7 +54,7 @@ def _scan(data: Ints, offsets: Ints, keys: Ints, names: Ints) -> None:
             names[text, 0], names[text, 1] = name, after
 
 
-@kernel
+@step
 def _hash(data: Ints, start: int, end: int) -> tuple[np.uint64, np.uint64, int]:
     wording = opening = links = _START
     size, at = 0, start
@@ -63,7 +64,7 @@ def _hash(data: Ints, start: int, end: int) -> tuple[np.uint64, np.uint64, int]:
             while at < end and data[at] > _SPACE:
                 links = (links ^ np.uint64(data[at])) * _PRIME
                 at += 1
-        elif _is_ellipsis(data, at):
+        elif byte == 0xE2 and _is_ellipsis(data, at):
             at += 3
         else:
             if byte >= 128 or _is_alphanumeric(byte):
@@ -74,7 +75,7 @@ def _hash(data: Ints, start: int, end: int) -> tuple[np.uint64, np.uint64, int]:
     return (wording, opening, size) if size else (links, links, 0)
 
 
-@kernel
+@step
 def _after_mark(data: Ints, start: int, end: int) -> int:
     """Return where the name starts in the first "RT @name" or "MT @name", or else `end`."""
     for at in range(start, end - 4):
@@ -84,11 +85,11 @@ def _after_mark(data: Ints, start: int, end: int) -> int:
     return end
 
 
-@kernel
+@step
 def _is_alphanumeric(byte: int) -> bool:
     return 48 <= byte <= 57 or 97 <= byte | 32 <= 122
 
 
-@kernel
+@step
 def _is_ellipsis(data: Ints, at: int) -> bool:
     return bool(data[at] == 0xE2 and data[at + 1] == 0x80 and data[at + 2] == 0xA6)

@@ -35,7 +35,7 @@ TOPIC_FOCUS, PICTURE_POPULARITY = 1.5, 0.5
 
 
 def moments(frame: Frame, length: int) -> Iterator[Pick]:
-    whole = None if frame.pictures else _story(frame, merge_digests(frame.cells(DIGEST), frame.model))
+    whole = None if frame.pictures else _story(frame, frame.digest)
     earlier: list[set[int]] = []
     for story, leaning, lead in _stories(frame, whole, length):
         posts, taken, found = story.candidates.posts, [], (whole or story).moments
@@ -58,7 +58,7 @@ def moments(frame: Frame, length: int) -> Iterator[Pick]:
 
 def best_tellings(frame: Frame, most: int) -> list[Pick]:
     """Return the best post of each of the strongest moments of a frame that has posts."""
-    story = _story(frame, merge_digests(frame.cells(DIGEST), frame.model))
+    story = _story(frame, frame.digest)
     scores, picks = Scorer(story, shipped())(Untold(story)), list[Pick]()
     sample = story.sample.texts
     for moment in story.moments:
