@@ -13,7 +13,7 @@ from offline.base.arrays import Arrays, pack_arrays, unpack_arrays
 from offline.base.kernels import Floats
 from offline.model.model import Model
 from stream_app.engine.grid.columns import FIELDS, Columns
-from stream_app.engine.summaries.moments.shortlist import Sample, draw, shortlist
+from stream_app.engine.summaries.moments.shortlist import Sample, draw, merge_samples, shortlist
 from stream_app.engine.summaries.moments.steps import (
     POSTS,
     REPORTS,
@@ -59,9 +59,7 @@ def merge_digests(parts: Sequence[Digest], model: Model, candidates: int = CANDI
     if len(parts) <= 1:
         return parts[0] if parts else make_digest(Columns.joined([]), model)
     steps = _bounded(Steps.joined([part.steps for part in parts]), model)
-    sample = draw(
-        merge_texts([part.sample.texts for part in parts]), max(part.sample.threshold for part in parts)
-    )
+    sample = merge_samples([part.sample for part in parts])
     texts = merge_texts([part.candidates for part in parts])
     return Digest(steps, sample, shortlist(texts, sample, steps, model, candidates))
 

@@ -16,8 +16,8 @@ from stream_app.engine.grid.stored_cells import DIGEST, CellKind
 from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.digest import Digest, merge_digests
 
-FINE_GROUPS = 2
-"""A frame takes the cells of the level below until it has the posts of so many groups of a level."""
+FINE_GROUPS = 4
+"""A frame takes the cells of a level until it has the posts of more than so many of its groups."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Frame:
         return replace(self, held=posts)
 
     def cells(self, kind: CellKind[Value], *, finer: bool = False) -> list[Value]:
-        """Return some tens of cells that hold just the frame's posts, in time order; or some hundreds."""
+        """Return a few cells that hold just the frame's posts, in time order; or those a level below."""
         if self.held is not None:
             lows = range(0, len(self.held), LEVELS[0])
             runs = (self.held.slice(low, min(low + LEVELS[0], len(self.held))) for low in lows)
             return [kind.of(run, self.model) for run in runs]
-        level = sum(self.count > FINE_GROUPS * most for most in LEVELS[1:])
+        level = sum(self.count > FINE_GROUPS * most for most in LEVELS[:-1])
         return self.selection.cells(kind, self.start_us, self.end_us, max(level - finer, 0))
 
     def between(self, start_us: int, end_us: int) -> Columns:

@@ -3,7 +3,7 @@
 The strongest surge that is left opens a moment, which lasts while its term stays well above its background.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -71,22 +71,13 @@ def find_moments(outline: Outline) -> list[Moment]:
     steps = outline.steps
     surges, strengths, terms = _surges(outline)
     uses = _uses(outline, terms)
-    found = _group(surges, uses, outline.first_step).tolist()
-    posts, among = (
-        np.cumsum(uses.posts, axis=1, dtype=np.float64),
-        offsets_of(steps.totals[:, POSTS].astype(np.int64)),
-    )
-    return [
-        Moment(
-            int(steps.first_us[low]),
-            int(steps.last_us[high - 1]) + 1,
-            [int(terms[slot]) for slot in slots if slot >= 0],
-            round(posts[slots[0], high - 1] - posts[slots[0], low] + uses.posts[slots[0], low]),
-            int(among[high] - among[low]),
-            float(strengths[surge]),
-        )
-        for surge, low, high, *slots in found
-    ]
+    found = _group(surges, uses, outline.first_step)
+    surge, low, high, posts = found[:, :4].T
+    among = offsets_of(steps.totals[:, POSTS].astype(np.int64))
+    told = ([term for term in row if term >= 0] for row in np.append(terms, -1)[found[:, 4:]].tolist())
+    times_us = steps.first_us[low].tolist(), (steps.last_us[high - 1] + 1).tolist()
+    sizes = posts.tolist(), (among[high] - among[low]).tolist()
+    return list(map(Moment, *times_us, told, *sizes, strengths[surge].tolist()))
 
 
 def moments_told(posts: Columns, moments: Sequence[Moment]) -> Ints:
@@ -104,20 +95,17 @@ def moments_told(posts: Columns, moments: Sequence[Moment]) -> Ints:
     return told
 
 
-def sharpen(moment: Moment, posts: Columns) -> Moment:
+def sharpen(moment: Moment, runs: Iterable[Columns]) -> Moment:
     """Narrow a moment to the seconds in which its first term was thick, and count exactly.
 
-    `posts` are all those of the whole seconds that it touches.
+    `runs` hold all the posts of the whole seconds that it touches.
     """
-    uses = np.zeros(len(posts))
-    uses[posts.holders(moment.terms[0])] = 1
-    excess = np.append(0, np.cumsum(uses - uses.mean() / 3))
-    high = int(np.argmax(excess - np.minimum.accumulate(excess)))
-    start_us, end_us = whole_seconds(
-        int(posts.time_us[excess[:high].argmin()]), int(posts.time_us[high - 1]) + 1
-    )
-    inside = uses[slice(*np.searchsorted(posts.time_us, [start_us, end_us]))]
-    return Moment(start_us, end_us, moment.terms, int(inside.sum()), len(inside), moment.strength)
+    found = [(run.time_us, _having(run.term_count, run.terms, moment.terms[0])) for run in runs]
+    times_us, uses = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+    first, last = _thickest(uses, np.count_nonzero(uses) / len(uses) / 3)
+    start_us, end_us = whole_seconds(int(times_us[first]), int(times_us[last]) + 1)
+    inside = uses[slice(*np.searchsorted(times_us, [start_us, end_us]))]
+    return Moment(start_us, end_us, moment.terms, int(np.count_nonzero(inside)), len(inside), moment.strength)
 
 
 def whole_seconds(start_us: int, end_us: int) -> tuple[int, int]:
@@ -162,8 +150,8 @@ def _uses(outline: Outline, terms: Ints) -> _Uses:
 
 @kernel
 def _group(surges: _Surges, uses: _Uses, first_step: int) -> Ints:
-    """Return a row for each moment: its surge, its first step, the step after its last, and its slots."""
-    found, size = np.full((len(surges.steps), 3 + TERMS), -1), 0
+    """Return a row for each moment: its surge, its first step, the step after its last, posts, slots."""
+    found, size = np.full((len(surges.steps), 4 + TERMS), -1), 0
     left, longest = np.ones(len(surges.steps), np.bool_), max(LONGEST_SHARE * (len(uses.bounds) - 1), 4.0)
     for surge in range(len(left)):
         if not left[surge]:
@@ -172,15 +160,12 @@ def _group(surges: _Surges, uses: _Uses, first_step: int) -> Ints:
         low, high = _extent(uses.shares[slot], step, surges.usual[surge], first_step)
         during = np.flatnonzero(left & (surges.steps >= min(low - 1, step)) & (surges.steps < high))
         texts, slots = uses.texts[:, uses.bounds[low] : uses.bounds[high]], [slot]
-        if (
-            _count(texts[slot], texts[slot])
-            and uses.posts[slot, low:high].sum() >= FEWEST_POSTS
-            and high - low <= longest
-        ):
+        posts = round(uses.posts[slot, low:high].sum())
+        if _count(texts[slot], texts[slot]) and posts >= FEWEST_POSTS and high - low <= longest:
             slots = _companions(texts, surge, surges, during)
-            found[size, 0], found[size, 1], found[size, 2] = surge, low, high
+            found[size, 0], found[size, 1], found[size, 2], found[size, 3] = surge, low, high, posts
             for place in range(min(TERMS, len(slots))):
-                found[size, 3 + place] = slots[place]
+                found[size, 4 + place] = slots[place]
             size += 1
         for other in during:
             left[other] = surges.slots[other] not in slots
@@ -237,6 +222,31 @@ def _match(offsets: Ints, terms: Ints, wanted: Ints, bounds: Ints, told: Ints, m
                     shared += (terms[entry] == wanted[moment, place]) * (2 if place == 0 else 1)
             if shared > most[post]:
                 told[post], most[post] = moment, shared
+
+
+@kernel
+def _having(sizes: Ints, terms: Ints, term: int) -> Mask:
+    having, post, end = np.zeros(len(sizes), np.bool_), -1, 0
+    for entry in range(len(terms)):
+        if terms[entry] == term:
+            while end <= entry:
+                post += 1
+                end += sizes[post]
+            having[post] = True
+    return having
+
+
+@kernel
+def _thickest(uses: Mask, share: float) -> tuple[int, int]:
+    """Return the first and last post of the run whose uses most exceed this share of its posts."""
+    best, most, first, excess = (0, 0), 0.0, 0, 0.0
+    for post in range(len(uses)):
+        if excess <= 0:
+            first, excess = post, 0.0
+        excess += uses[post] - share
+        if excess > most:
+            best, most = (first, post), excess
+    return best
 
 
 @kernel

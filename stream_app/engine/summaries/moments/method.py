@@ -78,7 +78,7 @@ def best_tellings(frame: Frame, most: int) -> list[Pick]:
 def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
     start_us, end_us = whole_seconds(moment.start_us, moment.end_us)
     if moment.among <= COUNTABLE_POSTS:
-        moment = sharpen(moment, frame.between(max(start_us, frame.start_us), min(end_us, frame.end_us)))
+        moment = sharpen(moment, frame.parts(max(start_us, frame.start_us), min(end_us, frame.end_us)))
         start_us, end_us = moment.start_us, moment.end_us
     span = max(start_us, frame.start_us), min(end_us, frame.end_us)
     return BurstSpan(*span, moment.posts, frame.topic, moment.terms) if moment.posts >= FEWEST_POSTS else None

@@ -1,5 +1,6 @@
 """Which texts a digest keeps: the candidates for a summary, and a fair sample of the reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from offline.model.model import Model
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of
 from stream_app.engine.summaries.moments.steps import REPORTS, Steps
 from stream_app.engine.summaries.moments.surprise import rises, term_surprises
-from stream_app.engine.summaries.moments.voices import Texts
+from stream_app.engine.summaries.moments.voices import Texts, merge_texts
 from stream_app.engine.summaries.vectors import best_first
 
 SAMPLE = 1500
@@ -50,12 +51,24 @@ def priorities(texts: Texts) -> Floats:
     return texts.voices * texts.reports * (2.0**24 / draws)
 
 
-def draw(texts: Texts, threshold: float = 0.0) -> Sample:
-    """Sample texts, which are all those above `threshold`."""
+def draw(texts: Texts) -> Sample:
     ranks = priorities(texts) * ~texts.campaigning()
-    if len(texts) > SAMPLE:
-        threshold = max(threshold, float(np.partition(ranks, -SAMPLE - 1)[-SAMPLE - 1]))
+    threshold = _threshold(ranks, SAMPLE)
     return Sample(texts.take(np.flatnonzero(ranks > threshold)), threshold)
+
+
+def merge_samples(parts: Sequence[Sample]) -> Sample:
+    """Sample the samples of consecutive runs. A text that several have takes one place."""
+    ranks = [priorities(part.texts) for part in parts]
+    keys, every = np.concatenate([part.texts.keys for part in parts]), np.concatenate(ranks)
+    distinct = every[best_of_each(groups_of(keys), every)]
+    threshold = max(_threshold(distinct, SAMPLE), *(part.threshold for part in parts))
+    kept = (part.texts.take(np.flatnonzero(own > threshold)) for part, own in zip(parts, ranks, strict=True))
+    return Sample(merge_texts(list(kept)), threshold)
+
+
+def _threshold(ranks: Floats, size: int) -> float:
+    return float(np.partition(ranks, -size - 1)[-size - 1]) if len(ranks) > size else 0.0
 
 
 def worth(surprises: Floats, terms: Ints, model: Model) -> Floats:
