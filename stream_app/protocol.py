@@ -160,6 +160,7 @@ class RankedPost(Struct, kw_only=True):
     """Its pictures should be covered until they are asked for."""
     topic: int | None
     topic_terms: list[str]
+    topic_name: str = ""
     rank: int
     score: float
     copies: int
@@ -255,6 +256,8 @@ class Export(Reply, kw_only=True):
 
 class Topic(Struct, kw_only=True):
     topic: int
+    name: str = ""
+    """The phrases that set its posts apart."""
     terms: list[str]
     posts: int
     peakiness: float | None
@@ -286,6 +289,7 @@ class BurstList(FramedReply, kw_only=True):
 
 class GridRow(Struct, kw_only=True):
     topic: int
+    name: str = ""
     terms: list[str]
     counts: list[int]
     """Its posts in each interval."""

@@ -1,7 +1,7 @@
 """The model. Importing this needs neither a compiler nor gensim."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from offline.text.lexicon import BUCKETS, TEXT_RULES, Cuts, Lexicon
 
 UNASSIGNED = -1
 """The topic of a post that has none."""
+PHRASE_TERMS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,8 @@ class Model:
     cuts: Cuts
     provenance: Provenance | None = None
     """It changes no answer, so it is outside the fingerprint. Older and blank models have none."""
+    phrases: NDArray[np.int32] = field(default_factory=lambda: np.zeros((0, 1 + PHRASE_TERMS), np.int32))
+    """What names the topics, the best first. A row is a topic and a phrase's terms, filled up with -1."""
 
     @property
     def topic_count(self) -> int:
@@ -145,7 +148,9 @@ PARTS = {"lexicon": Lexicon, "topics": Topics, "cuts": Cuts}
 
 
 def arrays_of(model: Model) -> dict[str, NDArray[Any]]:
-    return {name: getattr(model, name) for name in BY_TERM} | {
+    """A model without phrases has no such array, as in format 1, and so keeps its fingerprint."""
+    names = (*BY_TERM, "phrases") if len(model.phrases) else BY_TERM
+    return {name: getattr(model, name) for name in names} | {
         f"{part}.{field.name}": getattr(getattr(model, part), field.name)
         for part, kind in PARTS.items()
         for field in fields(kind)
@@ -158,5 +163,6 @@ def model_of(settings: Settings, terms: list[str], arrays: Arrays, provenance: P
         part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))
         for part, kind in PARTS.items()
     }
-    by_term: dict[str, Any] = {name: arrays[name] for name in BY_TERM}
-    return Model(settings, terms, **by_term, **parts, provenance=provenance)
+    plain: dict[str, Any] = {name: arrays[name] for name in BY_TERM}
+    plain |= {"phrases": arrays["phrases"]} if "phrases" in arrays else {}
+    return Model(settings, terms, **plain, **parts, provenance=provenance)

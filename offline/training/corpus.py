@@ -9,6 +9,7 @@ import polars as pl
 import xxhash
 from scipy.sparse import csr_array, diags_array
 
+from offline.base.arrays import offsets_of, spans
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Floats, Ints, Mask
 from offline.base.span import core_span
@@ -19,12 +20,14 @@ from offline.text.names import find_names
 from offline.text.terms import word_terms
 from offline.text.vocabulary import Vocabulary, learn_vocabulary, matrix, spread
 from offline.text.words import split
+from offline.training.phrases import Wordings
 
 MAX_POSTS = 300_000
 MAX_CHARACTERS = 40_000_000
 """An event with more than either is learnt from a sample of its posts."""
 MAX_LDA_TERMS = 12_000
 _NAME_SAMPLE = 100_000
+_PHRASE_SAMPLE = 20_000
 _CHUNK = 20_000
 _COLUMNS = ["time_us", "id", "text", "author"]
 
@@ -42,6 +45,8 @@ class Corpus:
     """A number for each author, or -1."""
     vocabulary: Vocabulary
     names: Mask
+    wordings: Wordings
+    """A sample of the originals, with their common terms, to find phrases in."""
     cuts: Cuts
     event_posts: int
     input_hash: str
@@ -81,6 +86,9 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
     vocabulary = learn_vocabulary(words, texts["len"].to_numpy(), originals, stop_words)
 
     terms = word_terms(words, vocabulary.lexicon, len(vocabulary.terms))
+    some = originals[spread(len(originals), _PHRASE_SAMPLE)]
+    sizes = np.diff(words.indptr)[some]
+    wordings = Wordings(offsets_of(sizes), terms[spans(words.indptr[some], sizes)])
     tags = np.where(words.tagged, terms, -1)
     terms[vocabulary.common[terms]] = -1
     width = min(len(vocabulary.terms), MAX_LDA_TERMS)
@@ -102,6 +110,7 @@ def prepare(posts: pl.DataFrame, stop_words: Sequence[str] = ()) -> Corpus:
         names=find_names(
             texts["text"].gather(originals[spread(len(originals), _NAME_SAMPLE)]), vocabulary.terms
         ),
+        wordings=wordings,
         cuts=cuts,
         event_posts=len(event),
         input_hash=_hash(event),

@@ -38,6 +38,7 @@ def keep_numbers(new: Model, old: Model) -> Model:
         new,
         settings=msgspec.structs.replace(new.settings, topics=count),
         topics=Topics(new.topics.indptr, renamed[order], new.topics.weights[order]),
+        phrases=np.column_stack([numbers[new.phrases[:, 0]], new.phrases[:, 1:]]),
     )
 
 

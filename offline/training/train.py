@@ -1,6 +1,6 @@
 """The offline job: posts in, model out."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from offline.model.model import Model, Provenance, Settings, Trial
 from offline.training.corpus import Corpus, prepare
 from offline.training.lda import Counts, fit, sparse_topics, starting_topics
 from offline.training.options import ALPHA, THRESHOLD, TrainOptions
+from offline.training.phrases import find_phrases
 from offline.training.pooling import choose_pooling, pool
 from offline.training.topic_count import best_count, candidates, distinct_topics, search
 
@@ -48,7 +49,7 @@ def train(posts: pl.DataFrame, options: TrainOptions = _DEFAULTS, progress: Prog
         span_us=corpus.span_us,
         curve=curve,
     )
-    return Model(
+    model = Model(
         settings=settings,
         terms=vocabulary.terms,
         idf=vocabulary.idf,
@@ -63,6 +64,7 @@ def train(posts: pl.DataFrame, options: TrainOptions = _DEFAULTS, progress: Prog
             input_hash=corpus.input_hash,
         ),
     )
+    return replace(model, phrases=find_phrases(corpus.wordings, model))
 
 
 def _find_topics(

@@ -15,6 +15,7 @@ from stream_app.engine.grid.scales import Scale
 from stream_app.engine.grid.stored_cells import COUNTS, TOTALS
 from stream_app.engine.grid.stream_grid import StreamGrid
 from stream_app.engine.selection import Selection
+from stream_app.engine.topic_names import topic_name
 
 MARGIN_INTERVALS = 200
 """A grid that is made on the spot reaches so far past its frame. The detector forgets all before that."""
@@ -73,6 +74,10 @@ class Event:
         terms = (term for term in self.model.ranked_terms(topic).tolist() if self.totals.has_term(term))
         spelt = filter(None, map(self.model.terms.__getitem__, terms))
         return [term for term, _ in zip(spelt, range(count), strict=False)]
+
+    def topic_name(self, topic: int) -> str:
+        """Return a name made of words that a post of the event has; none for UNASSIGNED."""
+        return topic_name(self.model, topic, self.totals.has_term)
 
     def picture(self, key: int) -> Picture | None:
         """Return an opened picture, if a post of the event has it."""

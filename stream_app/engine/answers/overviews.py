@@ -42,6 +42,7 @@ def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, An
             topics.append(
                 Topic(
                     topic=int(topic),
+                    name=frame.event.topic_name(int(topic)),
                     terms=frame.event.top_terms(int(topic), TERMS),
                     posts=int(counts.sum()),
                     peakiness=round(peakiness(counts), 4),
@@ -103,6 +104,7 @@ def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any
             rows.append(
                 GridRow(
                     topic=int(topic),
+                    name=frame.event.topic_name(int(topic)),
                     terms=frame.event.top_terms(int(topic), TERMS),
                     counts=dense(cells.interval[own], cells.posts[own]),
                     active=list(

@@ -65,6 +65,7 @@ class Showing:
             sensitive=bool(body.sensitive),
             topic=None if topic == UNASSIGNED else topic,
             topic_terms=self.frame.event.top_terms(topic, TOPIC_TERMS),
+            topic_name=self.frame.event.topic_name(topic),
             rank=rank,
             score=round(pick.score, 4),
             copies=copies,
