@@ -42,7 +42,9 @@ def find_phrases(texts: Wordings, model: Model) -> NDArray[np.int32]:
 
     share = np.minimum(counts[counts > 1] / np.bincount(topics)[topic], 1)
     lengths = (terms >= 0).sum(axis=1)
-    scores = share * np.log(0.1 + share * len(topics) / everywhere[phrase]) * np.array(LENGTH_FACTORS)[lengths - 1]
+    scores = (
+        share * np.log(0.1 + share * len(topics) / everywhere[phrase]) * np.array(LENGTH_FACTORS)[lengths - 1]
+    )
     scores *= np.where((model.names[terms] & (terms >= 0)).any(axis=1), NAME_FACTOR, 1)
     lone_numbers = (lengths == 1) & np.array([term.isdigit() for term in model.terms], np.bool_)[terms[:, 0]]
     order = np.lexsort((-scores, topic))

@@ -28,6 +28,7 @@ class Event:
         self.stored = stored
         self.model = stored.model
         self._all = Selection(stored)
+        self._names: dict[int, str] = {}
         carried = earlier is not None and earlier.model is self.model
         self._grids: StreamGrid = (
             earlier._grids if earlier and carried else StreamGrid(self.model.topic_count)
@@ -77,7 +78,9 @@ class Event:
 
     def topic_name(self, topic: int) -> str:
         """Return a name made of words that a post of the event has; none for UNASSIGNED."""
-        return topic_name(self.model, topic, self.totals.has_term)
+        if topic not in self._names:
+            self._names[topic] = topic_name(self.model, topic, self.totals.has_term)
+        return self._names[topic]
 
     def picture(self, key: int) -> Picture | None:
         """Return an opened picture, if a post of the event has it."""

@@ -126,6 +126,20 @@ class Selection:
         groups = grouped(self.parts(start_us, end_us), LEVELS[level])
         return [self.cell(kind, group, start_us, end_us) for group in groups]
 
+    def pieces(self, kind: CellKind[Value], start_us: int, end_us: int) -> Iterator[Value | Columns]:
+        """Yield the frame in time order: the largest stored cells that lie within it, and the posts between."""
+
+        def walk(parts: Sequence[Part], level: int) -> Iterator[Value | Columns]:
+            for group in grouped(parts, LEVELS[level]):
+                if all(size == block.count for block, size in group):
+                    yield self.cell(kind, group, start_us, end_us)
+                elif level and len(group) > 1:
+                    yield from walk(group, level - 1)
+                else:
+                    yield Columns.joined([self.posts(block, start_us, end_us) for block, _ in group])
+
+        return walk(self.parts(start_us, end_us), len(LEVELS) - 1)
+
     def cell(
         self,
         kind: CellKind[Value],

@@ -12,7 +12,10 @@ _FIRST_UNSPACED, _LAST_UNSPACED = "\u3005", "\u9fff"
 
 def topic_name(model: Model, topic: int, is_used: Callable[[int], bool]) -> str:
     """Join a topic's phrases, or its top terms where it has too few. Only terms that `is_used` may show."""
-    phrases = ([term for term in row if term >= 0] for row in model.phrases[model.phrases[:, 0] == topic, 1:].tolist())
+    phrases = (
+        [term for term in row if term >= 0]
+        for row in model.phrases[model.phrases[:, 0] == topic, 1:].tolist()
+    )
     parts, shown = list[str](), set[int]()
     for phrase in chain(phrases, ([int(term)] for term in model.ranked_terms(topic))):
         if shown.isdisjoint(phrase) and all(model.terms[term] and is_used(term) for term in phrase):

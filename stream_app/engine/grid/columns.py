@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offline.base.arrays import offsets_of, pack_arrays, spans, unpack_arrays
-from offline.base.kernels import Floats, Ints, Mask
+from offline.base.kernels import Floats, Ints, Mask, kernel
 
 
 class Trait(IntFlag):
@@ -144,11 +144,10 @@ class Columns:
         return self.slice(low, high)
 
     def take(self, posts: Ints) -> Self:
-        return self._select(
-            posts,
-            spans(self.term_offsets[posts], self.term_count[posts]),
-            spans(self.picture_offsets[posts], self.picture_count[posts]),
+        pictures = (
+            spans(self.picture_offsets[posts], self.picture_count[posts]) if len(self.picture_keys) else ...
         )
+        return self._select(posts, _entries(self.term_offsets, posts.astype(np.int64, copy=False)), pictures)
 
     def where(self, keep: Mask) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
@@ -156,3 +155,17 @@ class Columns:
     def _select(self, posts: Any, terms: Any, pictures: Any) -> Self:
         groups = ((POST_FIELDS, posts), (TERM_FIELDS, terms), (PICTURE_FIELDS, pictures))
         return type(self)(**{name: getattr(self, name)[index] for names, index in groups for name in names})
+
+
+@kernel
+def _entries(offsets: Ints, rows: Ints) -> Ints:
+    """Return the indices of these rows' entries, one row after another."""
+    size = 0
+    for row in rows:
+        size += offsets[row + 1] - offsets[row]
+    entries, size = np.empty(size, np.int64), 0
+    for row in rows:
+        for entry in range(offsets[row], offsets[row + 1]):
+            entries[size] = entry
+            size += 1
+    return entries

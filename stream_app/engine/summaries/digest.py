@@ -13,7 +13,7 @@ from offline.base.arrays import Arrays, pack_arrays, unpack_arrays
 from offline.base.kernels import Floats
 from offline.model.model import Model
 from stream_app.engine.grid.columns import FIELDS, Columns
-from stream_app.engine.summaries.moments.shortlist import Sample, draw, merge_samples, shortlist
+from stream_app.engine.summaries.moments.shortlist import Sample, merge_samples, shortlist
 from stream_app.engine.summaries.moments.steps import (
     POSTS,
     REPORTS,
@@ -23,10 +23,10 @@ from stream_app.engine.summaries.moments.steps import (
     prune,
     single_steps,
 )
+from stream_app.engine.summaries.moments.surprise import rises
 from stream_app.engine.summaries.moments.voices import Texts, find_texts, merge_texts
 
-CANDIDATES = 500
-STEPS, STEP_VOICES, ENTRIES = 300, 10, 40_000
+STEPS, STEP_VOICES, ENTRIES = 300, 10, 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,32 +36,36 @@ class Digest:
     candidates: Texts
 
 
-def make_digest(posts: Columns, model: Model, candidates: int = CANDIDATES) -> Digest:
+def make_digest(posts: Columns, model: Model) -> Digest:
     """Digest posts that stand by time and then id."""
-    texts, steps = count_terms(posts, model)
-    sample = draw(texts)
-    return Digest(steps, sample, shortlist(texts, sample, steps, model, candidates))
+    return _bounded(join_digests([full_digest(posts, model)]), model)
 
 
-def count_terms(posts: Columns, model: Model) -> tuple[Texts, Steps]:
-    at, texts = find_texts(posts)
-    weights: Floats = np.zeros((len(posts), 3), np.float32)
-    weights[:, POSTS], weights[at, VOICES], weights[at, REPORTS] = (
-        1,
-        texts.voices,
-        texts.voices * texts.reports,
-    )
-    return texts, _bounded(single_steps(posts, weights), model)
-
-
-def merge_digests(parts: Sequence[Digest], model: Model, candidates: int = CANDIDATES) -> Digest:
+def merge_digests(parts: Sequence[Digest], model: Model) -> Digest:
     """Merge the digests of consecutive runs of posts."""
     if len(parts) <= 1:
         return parts[0] if parts else make_digest(Columns.joined([]), model)
-    steps = _bounded(Steps.joined([part.steps for part in parts]), model)
-    sample = merge_samples([part.sample for part in parts])
-    texts = merge_texts([part.candidates for part in parts])
-    return Digest(steps, sample, shortlist(texts, sample, steps, model, candidates))
+    return _bounded(join_digests(parts), model)
+
+
+def full_digest(posts: Columns, model: Model) -> Digest:
+    """Return a digest that leaves out only campaigns, and those only if there is something else."""
+    at, texts = find_texts(posts)
+    weights: Floats = np.zeros((len(posts), 3), np.float32)
+    weights[:, POSTS], weights[at, VOICES] = 1, texts.voices
+    weights[at, REPORTS] = texts.voices * texts.reports
+    texts = texts.without_campaigns()
+    return Digest(_fewer(single_steps(posts, weights), model), Sample(texts, 0.0), texts)
+
+
+def join_digests(parts: Sequence[Digest]) -> Digest:
+    """Draw one sample, and keep all the steps and candidates."""
+    candidates = merge_texts([part.candidates for part in parts])
+    steps, sample = (
+        Steps.joined([part.steps for part in parts]),
+        merge_samples([part.sample for part in parts]),
+    )
+    return Digest(steps, sample, candidates.without_campaigns() if len(parts) > 1 else candidates)
 
 
 def encode_digest(digest: Digest) -> bytes:
@@ -74,9 +78,8 @@ def encode_digest(digest: Digest) -> bytes:
 
 
 def decode_digest(data: bytes) -> Digest:
-    arrays = {
-        name: array.copy() for name, array in unpack_arrays(data).items()
-    }  # kernels are compiled for these
+    # Kernels would be compiled anew for arrays that are read-only.
+    arrays = {name: array.copy() for name, array in unpack_arrays(data).items()}
     sample, candidates = (
         Texts(Columns.of(_under(f"{name}.posts", arrays)), **_under(name, arrays))
         for name in ("sample", "candidates")
@@ -84,9 +87,15 @@ def decode_digest(data: bytes) -> Digest:
     return Digest(Steps(**_under("steps", arrays)), Sample(sample, float(arrays["threshold"][0])), candidates)
 
 
-def _bounded(steps: Steps, model: Model) -> Steps:
+def _bounded(digest: Digest, model: Model) -> Digest:
+    steps = prune(_fewer(digest.steps, model), ENTRIES)
+    surprises = rises(steps, REPORTS, model).surprise
+    return Digest(steps, digest.sample, shortlist(digest.candidates, digest.sample, steps, surprises, model))
+
+
+def _fewer(steps: Steps, model: Model) -> Steps:
     least_voices = max(STEP_VOICES, steps.totals[:, VOICES].sum(dtype=np.float64) / STEPS)
-    return prune(coarsen(steps, model.term_space, least_voices), ENTRIES)
+    return coarsen(steps, model.term_space, least_voices)
 
 
 def _named(prefix: str, part: Steps | Texts) -> dict[str, Any]:

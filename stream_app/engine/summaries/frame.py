@@ -1,6 +1,6 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -16,8 +16,8 @@ from stream_app.engine.grid.stored_cells import DIGEST, CellKind
 from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.digest import Digest, merge_digests
 
-FINE_GROUPS = 4
-"""A frame takes the cells of a level until it has the posts of more than so many of its groups."""
+FINE_GROUPS = 2
+"""A frame takes the cells of the level below until it has the posts of so many groups of a level."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,20 @@ class Frame:
     def holding(self, posts: Columns) -> Self:
         return replace(self, held=posts)
 
-    def cells(self, kind: CellKind[Value], *, finer: bool = False) -> list[Value]:
-        """Return a few cells that hold just the frame's posts, in time order; or those a level below."""
+    def cells(self, kind: CellKind[Value]) -> list[Value]:
+        """Return some tens of cells that hold just the frame's posts, in time order."""
         if self.held is not None:
             lows = range(0, len(self.held), LEVELS[0])
             runs = (self.held.slice(low, min(low + LEVELS[0], len(self.held))) for low in lows)
             return [kind.of(run, self.model) for run in runs]
-        level = sum(self.count > FINE_GROUPS * most for most in LEVELS[:-1])
-        return self.selection.cells(kind, self.start_us, self.end_us, max(level - finer, 0))
+        level = sum(self.count > FINE_GROUPS * most for most in LEVELS[1:])
+        return self.selection.cells(kind, self.start_us, self.end_us, level)
+
+    def pieces(self, kind: CellKind[Value]) -> Iterable[Value | Columns]:
+        """Like `cells`, but fewer, and with some thousands of posts as they are where no cell is stored."""
+        if self.held is not None or not (self.selection.is_whole or self.count <= FINE_GROUPS * LEVELS[0]):
+            return self.cells(kind)
+        return self.selection.pieces(kind, self.start_us, self.end_us)
 
     def between(self, start_us: int, end_us: int) -> Columns:
         return self.selection.between(start_us, end_us)

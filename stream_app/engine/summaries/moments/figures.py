@@ -10,7 +10,7 @@ from stream_app.engine.grid.columns import Trait
 from stream_app.engine.summaries.moments.story import MOMENT_STEPS, Untold
 from stream_app.engine.summaries.moments.weights import STEM_LETTERS
 
-LEAST_COSINE = 0.25
+LEAST_COSINE = 0.3
 """A later post can update a pick if their other words are so much alike,"""
 MOST_LOSS = 1.5
 """and its score is at most so much lower."""
@@ -38,9 +38,11 @@ def latest_telling(pick: int, untold: Untold, scores: Floats, read: Callable[[In
     """Return the latest candidate that gives another figure for what the pick counts, or else the pick."""
     story = untold.story
     numbered = story.candidates.posts.has(Trait.NUMBER)
+    if not numbered[pick]:
+        return pick
     later = numbered & untold.free & (story.steps > story.steps[pick] + MOMENT_STEPS)
     later &= scores >= scores[pick] - MOST_LOSS
-    if not numbered[pick] or not later.any():
+    if not later.any():
         return pick
     rivals = np.flatnonzero(later & (story.wording_cosines(pick) >= LEAST_COSINE))[::-1][:MOST_READ]
     own = figures(read(np.array([pick]))[0]) if len(rivals) else {}

@@ -138,7 +138,7 @@ def _uses(outline: Outline, terms: Ints) -> _Uses:
     voices, posts = np.zeros((2, len(terms), len(steps)), np.float32)
     voices[cells], posts[cells] = steps.counts[at, VOICES], steps.counts[at, POSTS]
 
-    both = (outline.digest.candidates.posts, outline.digest.sample.texts.posts)
+    both = (outline.candidates.posts, outline.sample.texts.posts)
     text_steps = steps.at(np.concatenate([part.time_us for part in both]))
     order = np.argsort(text_steps, kind="stable")
     places = np.repeat(np.argsort(order), np.concatenate([part.term_count for part in both]))

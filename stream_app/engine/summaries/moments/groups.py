@@ -59,3 +59,11 @@ def best_of_each(groups: Ints, scores: Floats) -> Ints:
 def groups_of(keys: Ints) -> Ints:
     """Number the distinct 64-bit keys from 0, in order of first appearance."""
     return _number(keys.astype(np.int64, copy=False))
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct keys in order of first appearance, and each key's place among them."""
+    numbers = groups_of(keys)
+    found = np.empty(int(numbers.max()) + 1 if len(keys) else 0, np.int64)
+    found[numbers] = keys
+    return found, numbers

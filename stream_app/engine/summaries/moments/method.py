@@ -1,6 +1,6 @@
 """`moments` on a frame: its picks, each with the moment that it tells; and its moments, each with a post."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
@@ -9,7 +9,7 @@ import numpy as np
 from offline.base.kernels import Floats
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.stored_cells import DIGEST
-from stream_app.engine.summaries.digest import CANDIDATES, Digest, make_digest, merge_digests
+from stream_app.engine.summaries.digest import Digest
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.engine.summaries.moments.about import Subject
 from stream_app.engine.summaries.moments.choice import Scorer
@@ -23,11 +23,12 @@ from stream_app.engine.summaries.moments.finding import (
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of
 from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, outline
 from stream_app.engine.summaries.moments.picking import pick_posts
+from stream_app.engine.summaries.moments.shortlist import CANDIDATES
 from stream_app.engine.summaries.moments.story import REPEAT_JACCARD, Story, Untold
 from stream_app.engine.summaries.moments.weights import shipped, stems_of
 
 CANDIDATES_A_PICK, WIDEST = 4, 8000
-READABLE_POSTS = 250_000
+READABLE_POSTS = 262_144
 """A frame that needs more candidates than its digest has is read whole, if it is no larger than this."""
 COUNTABLE_POSTS = 60_000
 """A moment among more posts than this is timed and counted from the digests alone."""
@@ -35,7 +36,7 @@ TOPIC_FOCUS, PICTURE_POPULARITY = 1.5, 0.5
 
 
 def moments(frame: Frame, length: int) -> Iterator[Pick]:
-    whole = None if frame.pictures else _story(frame, frame.digest)
+    whole = None if frame.pictures else _story(frame, frame.pieces(DIGEST))
     earlier: list[set[int]] = []
     for story, leaning, lead in _stories(frame, whole, length):
         posts, taken, found = story.candidates.posts, [], (whole or story).moments
@@ -58,7 +59,7 @@ def moments(frame: Frame, length: int) -> Iterator[Pick]:
 
 def best_tellings(frame: Frame, most: int) -> list[Pick]:
     """Return the best post of each of the strongest moments of a frame that has posts."""
-    story = _story(frame, frame.digest)
+    story = _story(frame, frame.pieces(DIGEST))
     scores, picks = Scorer(story, shipped())(Untold(story)), list[Pick]()
     sample = story.sample.texts
     for moment in story.moments:
@@ -84,14 +85,14 @@ def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
     return BurstSpan(*span, moment.posts, frame.topic, moment.terms) if moment.posts >= FEWEST_POSTS else None
 
 
-def _story(frame: Frame, digest: Digest) -> Story:
-    seen = outline(digest, frame.before(BACKGROUND_POSTS), frame.model)
+def _story(frame: Frame, pieces: Iterable[Digest | Columns], size: int = CANDIDATES) -> Story:
+    seen = outline(pieces, frame.before(BACKGROUND_POSTS), frame.model, size)
     return Story(seen, stems_of(frame.model, shipped()))
 
 
 def _stories(frame: Frame, whole: Story | None, length: int) -> Iterator[tuple[Story, Floats | float, bool]]:
     """Yield stories with ever more candidates, each with their leanings and whether it needs a lead."""
-    model, subject = frame.model, Subject(frame.about, frame.model) if frame.about else None
+    subject = Subject(frame.about, frame.model) if frame.about else None
     posts = _by_picture(frame.posts) if frame.pictures else None
     if subject:
         posts = subject.gather(frame.parts(frame.start_us, frame.end_us) if posts is None else [posts])
@@ -102,9 +103,9 @@ def _stories(frame: Frame, whole: Story | None, length: int) -> Iterator[tuple[S
         if whole and posts is None and size == CANDIDATES:
             story = whole
         elif posts is None and frame.count > READABLE_POSTS:
-            story = _story(frame, merge_digests(frame.cells(DIGEST, finer=True), model, size))
+            story = _story(frame, frame.cells(DIGEST), size)
         else:
-            story = _story(frame, make_digest(frame.posts if posts is None else posts, model, size))
+            story = _story(frame, [frame.posts if posts is None else posts], size)
         leaning = subject.leaning(story.candidates.posts) if subject else np.zeros(len(story.candidates))
         if frame.topic is not None:
             leaning += TOPIC_FOCUS * np.log(story.centrality.clip(0.01, None))

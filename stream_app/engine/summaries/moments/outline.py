@@ -1,13 +1,18 @@
-"""A frame as the method sees it: its digest, and its steps after those of the posts just before."""
+"""A frame as the method sees it: its steps after those of the posts just before, its reports and candidates."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from offline.base.kernels import Floats
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.summaries.digest import Digest, count_terms
-from stream_app.engine.summaries.moments.steps import VOICES, Steps, coarsen
+from stream_app.engine.summaries.digest import Digest, full_digest, join_digests
+from stream_app.engine.summaries.moments.shortlist import CANDIDATES, Sample, shortlist
+from stream_app.engine.summaries.moments.steps import REPORTS, VOICES, Steps, coarsen
+from stream_app.engine.summaries.moments.surprise import rises
+from stream_app.engine.summaries.moments.voices import Texts
 
 STEPS, STEP_VOICES = 120, 20
 BACKGROUND_POSTS = 2000
@@ -15,22 +20,34 @@ BACKGROUND_POSTS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    digest: Digest
+    model: Model
     steps: Steps
     first_step: int
     """The steps before this one are background: they show what was being said already."""
-    model: Model
+    surprises: Floats
+    """Of each entry of the steps, counting reports."""
+    sample: Sample
+    candidates: Texts
 
 
-def outline(digest: Digest, before: Columns, model: Model) -> Outline:
-    """Cut a frame that has posts into steps of equal voices. At its peaks they are of equal time instead,
-    so that a moment which draws a crowd does not become its own background.
+def outline(
+    pieces: Iterable[Digest | Columns], before: Columns, model: Model, size: int = CANDIDATES
+) -> Outline:
+    """Cut a frame that has posts into steps of equal voices, and keep up to `size` candidates.
+
+    At its peaks the steps are of equal time instead, or a moment that draws a crowd would become its own
+    background.
     """
+    digest = join_digests(
+        [piece if isinstance(piece, Digest) else full_digest(piece, model) for piece in pieces]
+    )
     own = digest.steps
     heard = np.cumsum(own.totals[:, VOICES], dtype=np.float64)
     low_us, high_us = own.first_us[np.searchsorted(heard, [heard[-1] / 4, heard[-1] * 3 / 4])].tolist()
     least_voices, least_us = max(STEP_VOICES, heard[-1] / STEPS), 2 * (high_us - low_us) // STEPS + 1
-    parts = [count_terms(before, model)[1], own] if len(before) else [own]
+    parts = [full_digest(before, model).steps, own] if len(before) else [own]
     parts = [coarsen(part, model.term_space, least_voices, least_us) for part in parts]
     steps = Steps.joined(parts)
-    return Outline(digest, steps, len(steps) - len(parts[-1]), model)
+    surprises = rises(steps, REPORTS, model).surprise
+    candidates = shortlist(digest.candidates, digest.sample, steps, surprises, model, size)
+    return Outline(model, steps, len(steps) - len(parts[-1]), surprises, digest.sample, candidates)

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from offline.base.kernels import Floats, Ints, kernel
 from offline.model.model import Model
-from stream_app.engine.summaries.moments.groups import best_of_each, groups_of
-from stream_app.engine.summaries.moments.steps import REPORTS, Steps
-from stream_app.engine.summaries.moments.surprise import rises, term_surprises
+from stream_app.engine.summaries.moments.groups import best_of_each, distinct, groups_of
+from stream_app.engine.summaries.moments.steps import Steps
+from stream_app.engine.summaries.moments.surprise import term_surprises
 from stream_app.engine.summaries.moments.voices import Texts, merge_texts
 from stream_app.engine.summaries.vectors import best_first
 
-SAMPLE = 1500
+CANDIDATES, SAMPLE = 400, 1200
 MASS_POWER = 0.6
 LENGTH_POWER = 0.35
 """A sum over a post's terms is divided by their number to this power."""
@@ -33,7 +34,7 @@ class Sample:
     texts: Texts
     threshold: float
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """The weight that each text stands for, with those that were left out."""
         return np.maximum(self.texts.voices * self.texts.reports, np.float32(self.threshold))
@@ -51,24 +52,17 @@ def priorities(texts: Texts) -> Floats:
     return texts.voices * texts.reports * (2.0**24 / draws)
 
 
-def draw(texts: Texts) -> Sample:
-    ranks = priorities(texts) * ~texts.campaigning()
-    threshold = _threshold(ranks, SAMPLE)
-    return Sample(texts.take(np.flatnonzero(ranks > threshold)), threshold)
-
-
 def merge_samples(parts: Sequence[Sample]) -> Sample:
     """Sample the samples of consecutive runs. A text that several have takes one place."""
+    if len(parts) == 1 and len(parts[0].texts) <= SAMPLE:
+        return parts[0]
     ranks = [priorities(part.texts) for part in parts]
     keys, every = np.concatenate([part.texts.keys for part in parts]), np.concatenate(ranks)
-    distinct = every[best_of_each(groups_of(keys), every)]
-    threshold = max(_threshold(distinct, SAMPLE), *(part.threshold for part in parts))
+    once = every[best_of_each(groups_of(keys), every)]
+    least = float(np.partition(once, -SAMPLE - 1)[-SAMPLE - 1]) if len(once) > SAMPLE else 0.0
+    threshold = max(least, *(part.threshold for part in parts))
     kept = (part.texts.take(np.flatnonzero(own > threshold)) for part, own in zip(parts, ranks, strict=True))
     return Sample(merge_texts(list(kept)), threshold)
-
-
-def _threshold(ranks: Floats, size: int) -> float:
-    return float(np.partition(ranks, -size - 1)[-size - 1]) if len(ranks) > size else 0.0
 
 
 def worth(surprises: Floats, terms: Ints, model: Model) -> Floats:
@@ -77,39 +71,40 @@ def worth(surprises: Floats, terms: Ints, model: Model) -> Floats:
     return factors * surprises / (1 + surprises / np.float32(MOST_SURPRISE))
 
 
-def shortlist(texts: Texts, sample: Sample, steps: Steps, model: Model, size: int) -> Texts:
-    """Keep up to `size` texts, taking turns among five rankings. Campaigns stay only if there is no other."""
-    spam = texts.campaigning()
-    if spam.any() and not spam.all():
-        texts = texts.take(np.flatnonzero(~spam))
+def shortlist(
+    texts: Texts, sample: Sample, steps: Steps, surprises: Floats, model: Model, size: int = CANDIDATES
+) -> Texts:
+    """Keep up to `size` texts, taking turns among five rankings. `surprises` run beside the steps' terms."""
     if len(texts) <= size:
         return texts
     posts, said = texts.posts, sample.texts.posts
+    terms, owners = distinct(said.terms)
 
-    def by_term(by_report: Floats) -> Floats:
-        """For each term of each text, add up a value of the reports that have it."""
-        sums = np.bincount(said.terms, np.repeat(by_report, said.term_count), model.term_space)
-        return sums[posts.terms].astype(np.float32)
+    def sum_and_top(by_term: Floats) -> tuple[Floats, Ints]:
+        """Add up a value of the sample's terms for each text."""
+        values = np.zeros(model.term_space, np.float32)
+        values[terms] = by_term
+        return _sum_and_top(posts.term_offsets, posts.terms, values.take(posts.terms))
 
-    def sum_and_top(values: Floats) -> tuple[Floats, Ints]:
-        return _sum_and_top(posts.term_offsets, posts.terms, values.astype(np.float32, copy=False))
-
-    idf, merit = model.idf[posts.terms], texts.reports / np.maximum(posts.term_count, 1) ** LENGTH_POWER
-    reported = by_term(sample.weights * sample.texts.reports) ** np.float32(MASS_POWER)
+    reported = (
+        np.bincount(owners, np.repeat(sample.weights * sample.texts.reports, said.term_count)) ** MASS_POWER
+    )
+    opening = np.sqrt(np.bincount(owners, np.repeat(sample.opening(OPENING), said.term_count)))
+    idf, merit = model.idf[terms], texts.reports / np.maximum(posts.term_count, 1) ** LENGTH_POWER
     mass, key_terms = sum_and_top(reported * idf)[0], sum_and_top(np.minimum(reported, KEY_MASS) * idf)[1]
-    surprises = term_surprises(posts, steps, rises(steps, REPORTS, model).surprise, model.term_space)
-    risen, top_terms = sum_and_top(worth(surprises, posts.terms, model))
+    worths = worth(term_surprises(posts, steps, surprises, model.term_space), posts.terms, model)
+    risen, top_terms = _sum_and_top(posts.term_offsets, posts.terms, worths)
     rankings = (  # each with its share of the turns
-        (_best_by(key_terms, mass * merit), 3),
-        (_best_by(top_terms + (steps.at(posts.time_us) << 32), risen * merit), 2),
+        (_best_by(key_terms, mass * merit, size), 3),
+        (_best_by(top_terms + (steps.at(posts.time_us) << 32), risen * merit, size), 2),
         (highest(mass * merit, size), 1),
-        (highest(texts.reposts * texts.reports, size), 1),
-        (highest(sum_and_top(np.sqrt(by_term(sample.opening(OPENING))))[0] * np.sqrt(merit), size), 0.3),
+        (highest(texts.reposts * texts.reports, size // 3), 1),
+        (highest(sum_and_top(opening)[0] * np.sqrt(merit), size // 10), 0.3),
     )
     turns = np.full(len(texts), np.inf)
     for order, share in rankings:
         turns[order] = np.minimum(turns[order], np.arange(len(order)) / share)
-    return texts.take(np.sort(np.argsort(turns, kind="stable")[:size]))
+    return texts.take(np.sort(highest(1 / (1 + np.minimum(turns, 1e9)), size)))
 
 
 def highest(scores: Floats, count: int) -> Ints:
@@ -119,10 +114,10 @@ def highest(scores: Floats, count: int) -> Ints:
     return at[best_first(scores[at])[:count]]
 
 
-def _best_by(keys: Ints, scores: Floats) -> Ints:
+def _best_by(keys: Ints, scores: Floats, count: int) -> Ints:
     """Rank the best of each key."""
     best = best_of_each(groups_of(keys), scores)
-    return best[best_first(scores[best])]
+    return best[highest(scores[best], count)]
 
 
 @kernel

@@ -13,6 +13,8 @@ from stream_app.engine.grid.columns import Columns
 
 POSTS, VOICES, REPORTS = range(3)
 """The three ways to count: every post, independent voices, and voices times their report scores."""
+FAINT = 0.006
+"""A term is dropped from a step in which it has no more than this share of the voices."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,9 @@ def coarsen(steps: Steps, term_space: int, least_voices: float, least_us: int = 
         return steps
     voices = np.ascontiguousarray(steps.totals[:, VOICES], np.float64)
     bounds = _cut(steps.first_us.copy(), voices, float(least_voices), least_us)
-    sizes, terms, counts = _add_up(steps.offsets[bounds], steps.terms, steps.counts, term_space)
+    sizes, terms, counts = _add_up(
+        steps.offsets[bounds], steps.terms, steps.counts, term_space, FAINT * least_voices
+    )
     totals = np.add.reduceat(steps.totals, bounds[:-1])
     return Steps(steps.first_us[bounds[:-1]], steps.last_us[bounds[1:] - 1], totals, sizes, terms, counts)
 
@@ -89,22 +93,29 @@ def _cut(first_us: Ints, voices: Floats, least_voices: float, least_us: int) -> 
 
 
 @kernel
-def _add_up(bounds: Ints, terms: Ints, counts: Floats, term_space: int) -> tuple[Ints, Ints, Floats]:
-    """Sum the counts of each term between each two bounds."""
+def _add_up(
+    bounds: Ints, terms: Ints, counts: Floats, term_space: int, faint: float
+) -> tuple[Ints, Ints, Floats]:
+    """Sum the counts of each term between each two bounds, and keep the sums of more than `faint` voices."""
     sizes = np.empty(len(bounds) - 1, np.int32)
     merged, sums = np.empty(len(terms), np.int32), np.empty((len(terms), 3), np.float32)
-    ends = np.zeros(term_space, np.uint32)  # one past each term's latest entry
-    size = 0
+    ends = np.zeros(term_space, np.uint32)  # one past each term's entry in the step at hand
+    kept = 0
     for step in range(len(sizes)):
-        first = size
+        first = size = kept
         for entry in range(np.uint64(bounds[step]), np.uint64(bounds[step + 1])):
             term = np.uint32(terms[entry])
-            if ends[term] <= first:
+            if not ends[term]:
                 merged[size] = term
                 sums[size, POSTS] = sums[size, VOICES] = sums[size, REPORTS] = 0
                 size += 1
                 ends[term] = size
             for way in range(3):
                 sums[np.uint32(ends[term] - 1), way] += counts[entry, way]
-        sizes[step] = size - first
-    return sizes, merged[:size], sums[:size]
+        for entry in range(first, size):
+            ends[merged[entry]], merged[kept] = 0, merged[entry]
+            for way in range(3):
+                sums[kept, way] = sums[entry, way]
+            kept += sums[entry, VOICES] > faint
+        sizes[step] = kept - first
+    return sizes, merged[:kept], sums[:kept]

@@ -9,12 +9,11 @@ import numpy as np
 
 from offline.base.kernels import Floats, Ints
 from stream_app.engine.summaries.moments.finding import find_moments, moments_told
-from stream_app.engine.summaries.moments.groups import groups_of
+from stream_app.engine.summaries.moments.groups import distinct
 from stream_app.engine.summaries.moments.outline import Outline
 from stream_app.engine.summaries.moments.shortlist import MASS_POWER, worth
-from stream_app.engine.summaries.moments.steps import REPORTS
 from stream_app.engine.summaries.moments.support import Rows, backing, stem_rows, unit_rows
-from stream_app.engine.summaries.moments.surprise import rises, term_surprises
+from stream_app.engine.summaries.moments.surprise import term_surprises
 from stream_app.engine.summaries.moments.weights import Stems
 
 SPENT = 0.1
@@ -35,14 +34,11 @@ class Story:
     """What does not change as posts are picked. Stems are numbered from 0, and reports are the sample's."""
 
     def __init__(self, outline: Outline, stems: Stems) -> None:
-        model, steps, sample = outline.model, outline.steps, outline.digest.sample
-        self.candidates, self.sample = outline.digest.candidates, sample
+        model, steps, sample = outline.model, outline.steps, outline.sample
+        self.candidates, self.sample = outline.candidates, sample
         self.opens_event = not outline.first_step
         posts, said, weights = self.candidates.posts, sample.texts, sample.weights
-        used = stems.ids[np.concatenate([posts.terms, said.posts.terms])]
-        numbers = groups_of(used)
-        self.stem_ids = np.zeros(int(numbers.max(initial=0)) + 1, np.int64)
-        self.stem_ids[numbers] = used
+        self.stem_ids, numbers = distinct(stems.ids[np.concatenate([posts.terms, said.posts.terms])])
         self.stems = stem_rows(posts, numbers[: len(posts.terms)])
         """Candidates × stems."""
         self.report_stems = stem_rows(said.posts, numbers[len(posts.terms) :])
@@ -57,12 +53,12 @@ class Story:
         self.most_specific_mass = self.stems.dot(self.mass * self.specific).max(initial=1e-9)
 
         self.steps, self.report_steps = steps.at(posts.time_us), steps.at(said.posts.time_us)
-        surprises = term_surprises(posts, steps, rises(steps, REPORTS, model).surprise, model.term_space)
+        surprises = term_surprises(posts, steps, outline.surprises, model.term_space)
         self.surprise = self.stems.holding(worth(surprises, posts.terms, model))
         self.moments = find_moments(outline)
         self.moment = moments_told(posts, self.moments)
         self.surge = self.stems.holding(surprises).largest()
-        self.nearness = np.exp(-np.arange(len(steps)) / NEAR_STEPS)
+        self.nearness = np.exp(-np.arange(len(steps)) / NEAR_STEPS).round(2)
         """By the number of steps between two posts."""
 
         # A stem that one text alone has can be shared with no other, so it says nothing of likeness.
@@ -78,9 +74,7 @@ class Story:
 
     def by_stem(self, by_report: Floats) -> Floats:
         """Add up a value of the reports for each stem that they have."""
-        reports = self.report_stems
-        sums = np.bincount(reports.columns, reports.values * by_report[reports.rows], len(self.stem_ids))
-        return sums.astype(np.float64)
+        return self.report_stems.by_column(by_report, len(self.stem_ids))
 
     @cached_property
     def centrality(self) -> Floats:
@@ -134,7 +128,7 @@ class Untold:
         nearby = story.sample.weights * story.nearness[np.abs(story.report_steps - story.steps[pick])]
         implied = story.by_stem(nearby * (like > 0)) / (story.by_stem(nearby) + story.slight)
         told = np.maximum(told, np.minimum(SPREAD * implied, 1))
-        self.surprise = stems.holding(self.surprise.values * (1 - told[stems.columns] * spent[stems.rows]))
+        self.surprise = self.surprise.less(spent, told)
 
         self.reports = np.minimum(self.reports, np.maximum(1 - like / TOLD_COSINE, 0))
         cosines, near = story.cosines_to(pick), story.nearness[apart]

@@ -31,13 +31,25 @@ class Rows:
 
     def dense(self, row: int, width: int) -> Floats:
         own = slice(self.offsets[row], self.offsets[row + 1])
-        return np.bincount(self.columns[own], self.values[own], width).astype(np.float64)
+        return np.bincount(self.columns[own], self.values[own], width).astype(np.float64, copy=False)
 
     def holding(self, values: Floats | Mask) -> Self:
-        return type(self)(self.offsets, self.columns, values.astype(np.float32))
+        return type(self)(self.offsets, self.columns, values.astype(np.float32, copy=False))
 
     def dot(self, by_column: Floats | Mask) -> Floats:
         return _dot(self.offsets, self.columns, self.values, by_column.astype(np.float64, copy=False))
+
+    def by_column(self, by_row: Floats, width: int) -> Floats:
+        """Return the product of the transposed matrix and a vector."""
+        return _by_column(
+            self.offsets, self.columns, self.values, by_row.astype(np.float64, copy=False), width
+        )
+
+    def less(self, by_row: Floats, by_column: Floats) -> Self:
+        """Take from each value the product of the shares of its row and its column."""
+        return type(self)(
+            self.offsets, self.columns, _less(self.offsets, self.columns, self.values, by_row, by_column)
+        )
 
     def largest(self) -> Floats:
         """Return each row's largest value, or 0."""
@@ -77,6 +89,25 @@ def _dot(offsets: Ints, columns: Ints, values: Floats, by_column: Floats) -> Flo
             total += values[entry] * by_column[columns[entry]]
         sums[row] = total
     return sums
+
+
+@kernel
+def _by_column(offsets: Ints, columns: Ints, values: Floats, by_row: Floats, width: int) -> Floats:
+    sums = np.zeros(width)
+    for row in range(len(by_row)):
+        if by_row[row]:
+            for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                sums[columns[entry]] += values[entry] * by_row[row]
+    return sums
+
+
+@kernel
+def _less(offsets: Ints, columns: Ints, values: Floats, by_row: Floats, by_column: Floats) -> Floats:
+    left = np.empty_like(values)
+    for row in range(len(by_row)):
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            left[entry] = values[entry] * (1 - by_row[row] * by_column[columns[entry]])
+    return left
 
 
 @kernel

@@ -5,6 +5,7 @@ c·ln(c/e) − (c − e): the log-likelihood ratio of a Poisson count. The windo
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def rises(steps: Steps, way: int, model: Model) -> Rises:
     # A term's usual share is of the event's posts, or of these voices if that is less. The first alone
     # would make the terms of a repost storm look usual; the second, those of a short frame.
     here = _sums(steps.terms, counts, model.term_space) / max(totals.sum(), np.float32(1e-9))
-    usual = np.minimum(np.exp(-model.idf), here)
+    usual = np.minimum(_event_shares(model), here, out=here)
     windows = totals + np.append(totals[1:], np.float32(0))
     return Rises(*_compare(steps.offsets, steps.terms, counts, totals, windows, usual), windows)
 
@@ -60,6 +61,11 @@ def term_surprises(posts: Columns, steps: Steps, surprises: Floats, term_space: 
     """Return the surprise of each term of each post, in the post's own step. Posts are in time order."""
     bounds = posts.term_offsets[np.searchsorted(steps.at(posts.time_us), np.arange(len(steps) + 1))]
     return _look_up(bounds, posts.terms, steps.offsets, steps.terms, surprises, term_space)
+
+
+@lru_cache(maxsize=4)
+def _event_shares(model: Model) -> Floats:
+    return np.exp(-model.idf)
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from offline.base.arrays import offsets_of, spans
+from offline.base.arrays import spans
 from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.base.times import MINUTE_US
 from stream_app.engine.grid.columns import Columns, Trait
@@ -56,6 +56,11 @@ class Texts:
     def take(self, at: Ints) -> "Texts":
         return Texts(self.posts.take(at), self.keys[at], self.voices[at], self.reposts[at], self.typed[at])
 
+    def without_campaigns(self) -> "Texts":
+        """Leave them out, unless there is nothing else."""
+        kept = np.flatnonzero(~self.campaigning())
+        return self.take(kept) if 0 < len(kept) < len(self) else self
+
     def campaigning(self) -> Mask:
         """Tell which push a much used template, chant, or beg to be spread and were.
 
@@ -63,7 +68,7 @@ class Texts:
         """
         pushed = (self.typed - self.reposts >= CAMPAIGN_POSTS) & (self.posts.term_count >= PHRASE_TERMS)
         begged = self.posts.has(Trait.PLEA) & (self.typed + self.reposts >= CAMPAIGN_POSTS)
-        echoes = np.diff(offsets_of(self.posts.term_counts)[self.posts.term_offsets]) - self.posts.term_count
+        echoes = _sums(self.posts.term_count, self.posts.term_counts) - self.posts.term_count
         chanted: Mask = echoes >= np.maximum(CHANT_ECHOES, 0.7 * self.posts.term_count)
         return pushed | begged | chanted
 
@@ -136,6 +141,16 @@ def _by_bots(offsets: Ints, terms: Ints, authors: Ints, own: Mask) -> Mask:
     habits = groups_of(author[holders].astype(np.int64) << 32 | terms[spans(starts, sizes)])
     habitual = 3 * np.bincount(habits)[habits] > 2 * texts[holders]
     return np.bincount(holders, habitual, len(own)) >= BOT_TERMS
+
+
+@kernel
+def _sums(sizes: Ints, counts: Ints) -> Ints:
+    sums, entry = np.zeros(len(sizes), np.int64), 0
+    for post in range(len(sizes)):
+        for _ in range(sizes[post]):
+            sums[post] += counts[entry]
+            entry += 1
+    return sums
 
 
 @kernel
