@@ -127,7 +127,7 @@ class Selection:
         return [self.cell(kind, group, start_us, end_us) for group in groups]
 
     def pieces(self, kind: CellKind[Value], start_us: int, end_us: int) -> Iterator[Value | Columns]:
-        """Yield the frame in time order: the largest stored cells that lie within it, and the posts between."""
+        """Yield the frame in time order: the largest stored cells within it, and the posts between."""
 
         def walk(parts: Sequence[Part], level: int) -> Iterator[Value | Columns]:
             for group in grouped(parts, LEVELS[level]):

@@ -1,4 +1,4 @@
-"""A frame as the method sees it: its steps after those of the posts just before, its reports and candidates."""
+"""A frame as the method sees it: its steps after some background, its reports and its candidates."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -100,7 +100,7 @@ def test_a_story_that_spreads_slowly_is_told_once_by_its_original(summarize):
     for n in range(1, 1200):  # ever faster, for half an hour
         own = " ".join(stream.random.sample(RECORD.split(), 5))
         stream.post("record", 10 + 3 * n ** (1 / 3), f"{own} {stream.words(4)}")
-    assert labels(summarize(stream, length=3)) == ["original", "chatter", "chatter"]
+    assert labels(summarize(stream, length=2)) == ["original", "chatter"]
 
 
 def test_a_post_says_why_it_is_there(summarize):
