@@ -54,7 +54,7 @@ def outline_of(event: Judged, posts: Columns, start_us: int, end_us: int) -> Out
         return None
     runs = (posts.slice(at, min(at + BLOCK_POSTS, high)) for at in range(low, high, BLOCK_POSTS))
     digest = merge_digests([make_digest(run, event.model) for run in runs], event.model)
-    return outline([digest], posts.slice(max(low - BACKGROUND_POSTS, 0), low), event.model)
+    return outline(digest, posts.slice(max(low - BACKGROUND_POSTS, 0), low), event.model)
 
 
 def states_of(event: Judged, weights: Weights, signals: dict[str, float]) -> Iterator[State]:

@@ -3,7 +3,7 @@
 Digests of consecutive runs merge into one of the same kind, so a frame of any size is answered from a few.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -38,14 +38,14 @@ class Digest:
 
 def make_digest(posts: Columns, model: Model) -> Digest:
     """Digest posts that stand by time and then id."""
-    return _bounded(join_digests([full_digest(posts, model)]), model)
+    return _bounded(join_digests([posts], model), model)
 
 
 def merge_digests(parts: Sequence[Digest], model: Model) -> Digest:
     """Merge the digests of consecutive runs of posts."""
     if len(parts) <= 1:
         return parts[0] if parts else make_digest(Columns.joined([]), model)
-    return _bounded(join_digests(parts), model)
+    return _bounded(join_digests(parts, model), model)
 
 
 def full_digest(posts: Columns, model: Model) -> Digest:
@@ -58,8 +58,9 @@ def full_digest(posts: Columns, model: Model) -> Digest:
     return Digest(_fewer(single_steps(posts, weights), model), Sample(texts, 0.0), texts)
 
 
-def join_digests(parts: Sequence[Digest]) -> Digest:
-    """Draw one sample, and keep all the steps and candidates."""
+def join_digests(pieces: Iterable[Digest | Columns], model: Model) -> Digest:
+    """Join consecutive digests or runs of posts: draw one sample, and keep all the steps and candidates."""
+    parts = [piece if isinstance(piece, Digest) else full_digest(piece, model) for piece in pieces]
     candidates = merge_texts([part.candidates for part in parts])
     steps, sample = (
         Steps.joined([part.steps for part in parts]),

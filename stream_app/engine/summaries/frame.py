@@ -1,6 +1,6 @@
 """What a method is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,7 +14,7 @@ from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.scales import Scale
 from stream_app.engine.grid.stored_cells import DIGEST, CellKind
 from stream_app.engine.selection import Selection
-from stream_app.engine.summaries.digest import Digest, merge_digests
+from stream_app.engine.summaries.digest import Digest, join_digests
 
 FINE_GROUPS = 2
 """A frame takes the cells of the level below until it has the posts of so many groups of a level."""
@@ -59,7 +59,10 @@ class Frame:
 
     @cached_property
     def digest(self) -> Digest:
-        return merge_digests(self.cells(DIGEST), self.model)
+        """The digest of a frame that has posts. It keeps every candidate of its parts."""
+        if self.held is None and (self.selection.is_whole or self.count <= FINE_GROUPS * LEVELS[0]):
+            return join_digests(self.selection.pieces(DIGEST, self.start_us, self.end_us), self.model)
+        return join_digests(self.cells(DIGEST), self.model)
 
     def holding(self, posts: Columns) -> Self:
         return replace(self, held=posts)
@@ -72,12 +75,6 @@ class Frame:
             return [kind.of(run, self.model) for run in runs]
         level = sum(self.count > FINE_GROUPS * most for most in LEVELS[1:])
         return self.selection.cells(kind, self.start_us, self.end_us, level)
-
-    def pieces(self, kind: CellKind[Value]) -> Iterable[Value | Columns]:
-        """Like `cells`, but fewer, and with some thousands of posts as they are where no cell is stored."""
-        if self.held is not None or not (self.selection.is_whole or self.count <= FINE_GROUPS * LEVELS[0]):
-            return self.cells(kind)
-        return self.selection.pieces(kind, self.start_us, self.end_us)
 
     def between(self, start_us: int, end_us: int) -> Columns:
         return self.selection.between(start_us, end_us)

@@ -1,15 +1,16 @@
 """`moments` on a frame: its picks, each with the moment that it tells; and its moments, each with a post."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from offline.base.kernels import Floats
+from offline.base.times import MINUTE_US
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.stored_cells import DIGEST
-from stream_app.engine.summaries.digest import Digest
+from stream_app.engine.summaries.digest import Digest, join_digests
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.engine.summaries.moments.about import Subject
 from stream_app.engine.summaries.moments.choice import Scorer
@@ -36,30 +37,27 @@ TOPIC_FOCUS, PICTURE_POPULARITY = 1.5, 0.5
 
 
 def moments(frame: Frame, length: int) -> Iterator[Pick]:
-    whole = None if frame.pictures else _story(frame, frame.pieces(DIGEST))
+    whole = None if frame.pictures else _story(frame, frame.digest)
     earlier: list[set[int]] = []
     for story, leaning, lead in _stories(frame, whole, length):
-        posts, taken, found = story.candidates.posts, [], (whole or story).moments
+        posts, found, taken = story.candidates.posts, (whole or story).moments, []
         told = story.moment if found is story.moments else moments_told(posts, found)
         burst_of = cache(partial(_burst, frame))
         for at, score in pick_posts(story, shipped(), frame.texts, leaning=leaning, lead=lead):
-            terms = set(posts.terms[slice(*posts.term_offsets[at : at + 2])].tolist()) or {
-                -1 - int(posts.copy_key[at])
-            }
+            terms = _term_set(posts, at)
             if all(len(terms & other) < REPEAT_JACCARD * len(terms | other) for other in earlier):
                 taken.append(terms)
-                pick = Pick(posts, at, score, burst_of(found[told[at]]) if told[at] >= 0 else None)
-                yield (
-                    replace(pick, posts=frame.posts, post=frame.posts.place_of(posts, at))
-                    if frame.pictures
-                    else pick
+                burst = (
+                    _if_timely(burst_of(found[told[at]]), int(posts.time_us[at])) if told[at] >= 0 else None
                 )
+                place = (frame.posts, frame.posts.place_of(posts, at)) if frame.pictures else (posts, at)
+                yield Pick(*place, score, burst)
         earlier += taken
 
 
 def best_tellings(frame: Frame, most: int) -> list[Pick]:
     """Return the best post of each of the strongest moments of a frame that has posts."""
-    story = _story(frame, frame.pieces(DIGEST))
+    story = _story(frame, frame.digest)
     scores, picks = Scorer(story, shipped())(Untold(story)), list[Pick]()
     sample = story.sample.texts
     for moment in story.moments:
@@ -85,8 +83,20 @@ def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
     return BurstSpan(*span, moment.posts, frame.topic, moment.terms) if moment.posts >= FEWEST_POSTS else None
 
 
-def _story(frame: Frame, pieces: Iterable[Digest | Columns], size: int = CANDIDATES) -> Story:
-    seen = outline(pieces, frame.before(BACKGROUND_POSTS), frame.model, size)
+def _if_timely(burst: BurstSpan | None, time_us: int) -> BurstSpan | None:
+    """A burst explains a post from its own time, or from the instant before it."""
+    margin_us = 0 if burst is None else min((burst.end_us - burst.start_us) // 10, MINUTE_US)
+    return burst if burst and burst.start_us - margin_us <= time_us < burst.end_us + margin_us else None
+
+
+def _term_set(posts: Columns, post: int) -> set[int]:
+    """A post without terms is like its copies alone."""
+    terms = posts.terms[posts.term_offsets[post] : posts.term_offsets[post + 1]]
+    return set(terms.tolist()) or {-1 - int(posts.copy_key[post])}
+
+
+def _story(frame: Frame, digest: Digest, size: int = CANDIDATES) -> Story:
+    seen = outline(digest, frame.before(BACKGROUND_POSTS), frame.model, size)
     return Story(seen, stems_of(frame.model, shipped()))
 
 
@@ -103,9 +113,9 @@ def _stories(frame: Frame, whole: Story | None, length: int) -> Iterator[tuple[S
         if whole and posts is None and size == CANDIDATES:
             story = whole
         elif posts is None and frame.count > READABLE_POSTS:
-            story = _story(frame, frame.cells(DIGEST), size)
+            story = _story(frame, join_digests(frame.cells(DIGEST), frame.model), size)
         else:
-            story = _story(frame, [frame.posts if posts is None else posts], size)
+            story = _story(frame, join_digests([frame.posts if posts is None else posts], frame.model), size)
         leaning = subject.leaning(story.candidates.posts) if subject else np.zeros(len(story.candidates))
         if frame.topic is not None:
             leaning += TOPIC_FOCUS * np.log(story.centrality.clip(0.01, None))

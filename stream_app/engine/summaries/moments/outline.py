@@ -1,6 +1,5 @@
 """A frame as the method sees it: its steps after some background, its reports and its candidates."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from offline.base.kernels import Floats
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.summaries.digest import Digest, full_digest, join_digests
+from stream_app.engine.summaries.digest import Digest, full_digest
 from stream_app.engine.summaries.moments.shortlist import CANDIDATES, Sample, shortlist
 from stream_app.engine.summaries.moments.steps import REPORTS, VOICES, Steps, coarsen
 from stream_app.engine.summaries.moments.surprise import rises
@@ -30,17 +29,12 @@ class Outline:
     candidates: Texts
 
 
-def outline(
-    pieces: Iterable[Digest | Columns], before: Columns, model: Model, size: int = CANDIDATES
-) -> Outline:
+def outline(digest: Digest, before: Columns, model: Model, size: int = CANDIDATES) -> Outline:
     """Cut a frame that has posts into steps of equal voices, and keep up to `size` candidates.
 
     At its peaks the steps are of equal time instead, or a moment that draws a crowd would become its own
     background.
     """
-    digest = join_digests(
-        [piece if isinstance(piece, Digest) else full_digest(piece, model) for piece in pieces]
-    )
     own = digest.steps
     heard = np.cumsum(own.totals[:, VOICES], dtype=np.float64)
     low_us, high_us = own.first_us[np.searchsorted(heard, [heard[-1] / 4, heard[-1] * 3 / 4])].tolist()
