@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -37,7 +37,6 @@ POM = f"""<project>
 
 ONE_NODE = {
     "process.roles": "broker,controller",
-    "node.id": "1",
     "controller.listener.names": "CONTROLLER",
     "offsets.topic.replication.factor": "1",
     "offsets.topic.num.partitions": "1",
@@ -100,7 +99,8 @@ def fetch_jars() -> Path:
 class LocalKafka:
     """A broker whose data lies in `folder`. It can be stopped and started again on the same port.
 
-    `listeners` maps further security protocols, such as SASL_SSL, to their ports.
+    `listeners` maps further security protocols, such as SASL_SSL, to their ports. In a cluster, `controllers`
+    has the controller port of each node, and `node` says which this is.
     """
 
     def __init__(
@@ -110,6 +110,8 @@ class LocalKafka:
         *,
         listeners: Mapping[str, int] = {},
         properties: Mapping[str, str] = {},
+        controllers: Sequence[int] = (),
+        node: int = 0,
     ) -> None:
         self.folder = folder.resolve()
         self.port = port or free_port()
@@ -117,6 +119,7 @@ class LocalKafka:
         self.log = self.folder / "kafka.log"
         self._ports = {"PLAINTEXT": self.port, **listeners}
         self._properties = properties
+        self._controllers, self._node = controllers, node
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -165,12 +168,13 @@ class LocalKafka:
         self.stop()
 
     def _write_settings(self) -> Path:
-        controller = f"127.0.0.1:{free_port()}"
+        controllers = [f"127.0.0.1:{port}" for port in self._controllers or [free_port()]]
         listeners = ",".join(f"{protocol}://127.0.0.1:{port}" for protocol, port in self._ports.items())
         settings = {
             **ONE_NODE,
-            "controller.quorum.voters": f"1@{controller}",
-            "listeners": f"{listeners},CONTROLLER://{controller}",
+            "controller.quorum.voters": ",".join(f"{node}@{at}" for node, at in enumerate(controllers, 1)),
+            "node.id": str(self._node + 1),
+            "listeners": f"{listeners},CONTROLLER://{controllers[self._node]}",
             "advertised.listeners": listeners,
             "listener.security.protocol.map": ",".join(
                 ["CONTROLLER:PLAINTEXT", *(f"{p}:{p}" for p in self._ports)]

@@ -42,6 +42,7 @@ class KafkaDriver:
         self._cluster = cluster = Cluster(url)
         self._waiting: dict[bytes, queue.SimpleQueue[bytes]] = {}
         self._closed = threading.Event()
+        self._denied: Exception | None = None
         with cluster.explained(), ExitStack() as clients:
             # A new client asks for no metadata in its first 0.1 s, so the two wait that out together.
             self._producer = cluster.producer(max_block_ms=CONNECT_TIMEOUT_S * 1000, enable_idempotence=False)
@@ -71,7 +72,11 @@ class KafkaDriver:
         from stream_app.kafka.wire import removal_records
 
         ends = publish(self._cluster, Layout(), removal_records(removals))
-        with self._cluster.explained(), self._cluster.admin() as admin:
+        with (
+            self._cluster.explained(),
+            self._cluster.admin() as admin,
+            suppress(errors.GroupAuthorizationFailedError),
+        ):
             if not self._cluster.has_workers(admin):
                 raise NoWorker(
                     f"The removal is on {self._cluster.address}, but no worker is running; "
@@ -128,7 +133,9 @@ class KafkaDriver:
             with suppress(queue.Empty):
                 return inbox.get(timeout=NO_WORKER_S)
             check()
-            with self._cluster.admin() as admin:
+            if self._denied:
+                raise self._denied
+            with self._cluster.admin() as admin, suppress(errors.GroupAuthorizationFailedError):
                 if not self._cluster.has_workers(admin) and inbox.empty():
                     raise NoWorker(f"No worker is running on {address}; start one with `streamgrid worker`.")
         raise StreamGridError(f"The workers of {address} gave no answer in {timeout_s} s; see their logs.")
@@ -137,7 +144,8 @@ class KafkaDriver:
         while not self._closed.is_set():
             try:
                 fetched = self._replies.poll(timeout_ms=20)
-            except errors.KafkaError:  # whoever waits finds the cause, and says it
+            except errors.KafkaError as error:  # whoever waits finds any other cause, and says it
+                self._denied = error if isinstance(error, errors.TopicAuthorizationFailedError) else None
                 self._closed.wait(0.5)
                 continue
             for records in fetched.values():

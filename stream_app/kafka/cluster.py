@@ -1,6 +1,7 @@
 """kafka-python clients for one event, whose failures become one plain sentence."""
 
 import logging
+import re
 import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -10,7 +11,7 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from offline.base.errors import StreamGridError
 from stream_app.kafka.address import MAX_SEGMENT_BYTES, Role, parse_address
-from stream_app.kafka.security import load_security
+from stream_app.kafka.security import load_security, tls_fault
 
 CONNECT_TIMEOUT_S = 5
 READ_TIMEOUT_S = 30
@@ -57,6 +58,8 @@ class Cluster:
             for topic in map(self.address.topic, roles):
                 numbers = consumer.partitions_for_topic(topic)
                 if not numbers:
+                    with self.admin() as admin:  # it raises if the topic is only hidden from this user
+                        self.describe(admin, *roles)
                     raise self.no_event()
                 partitions += [TopicPartition(topic, number) for number in numbers]
             consumer.assign(partitions)
@@ -68,15 +71,23 @@ class Cluster:
             raise
         return consumer
 
-    def describe(self, admin: KafkaAdminClient, *roles: Role) -> dict[Role, tuple[str | None, int]]:
-        """Return each topic's id and number of partitions. The id is None if there is no such topic."""
+    def describe(
+        self, admin: KafkaAdminClient, *roles: Role, hidden_too: bool = False
+    ) -> dict[Role, tuple[str | None, int]]:
+        """Return each topic's id and number of partitions. The id is None if there is no such topic.
+
+        A topic that this user may not see is an error, or with `hidden_too` is left out.
+        """
         found = {
-            topic["name"]: topic for topic in admin.describe_topics(list(map(self.address.topic, roles)))
+            topic["name"]: topic for topic in admin.describe_topics(list(set(map(self.address.topic, roles))))
         }
         described: dict[Role, tuple[str | None, int]] = {}
         for role in roles:
             topic = found[self.address.topic(role)]
-            if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+            if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
+                if not hidden_too:
+                    raise errors.TopicAuthorizationFailedError(topic["name"])
+            elif topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
                 described[role] = None, 0
             elif topic["error_code"]:
                 raise errors.for_code(topic["error_code"])(topic["name"])
@@ -120,16 +131,28 @@ class Cluster:
         return offset
 
     def has_workers(self, admin: KafkaAdminClient) -> bool:
+        """Raises GroupAuthorizationFailedError if this user may not know."""
         try:
             groups = admin.describe_groups([self.address.owners])
         except errors.CoordinatorNotAvailableError:  # a new cluster, on which no group has ever run
             return False
+        if any("GroupAuthorizationFailed" in str(group.get("error")) for group in groups.values()):
+            raise errors.GroupAuthorizationFailedError(self.address.owners)
         return any(group["members"] for group in groups.values())
 
     def no_event(self) -> NoEvent:
         return NoEvent(
             f"There is no event named {self.address.name} on {self.address.cluster}; check the name, "
             "or create it with `streamgrid worker` or `streamgrid replay`."
+        )
+
+    def denied(self, error: Exception) -> StreamGridError:
+        """Explain an authorisation error of kafka-python or aiokafka, which have the same names."""
+        kind = "group" if type(error).__name__.startswith("Group") else "topic"
+        names = sorted(set(re.findall(rf"{re.escape(self.address.name)}\.\w+", str(error))))
+        return StreamGridError(
+            f"Kafka denies this user the {kind} {', '.join(names) or self.address.name + '.*'}; "
+            "grant the rights that docs/kafka.md lists."
         )
 
     @contextmanager
@@ -140,16 +163,22 @@ class Cluster:
         except (errors.KafkaTimeoutError, errors.KafkaConnectionError, errors.RequestTimedOutError):
             # kafka-python reports a refused login or certificate as a timeout too.
             protocol = self.security.protocol
+            if self.security.tls and (fault := tls_fault(self.security, self.address.servers[0])):
+                raise StreamGridError(f"Kafka at {cluster} answers, but {fault}.") from None
             raise StreamGridError(
                 f"Cannot reach Kafka at {cluster} over {protocol}; check that the broker runs on that port"
                 f"{_ALSO_CHECK[protocol]}."
             ) from None
+        except (errors.TopicAuthorizationFailedError, errors.GroupAuthorizationFailedError) as error:
+            raise self.denied(error) from None
         except errors.KafkaError as error:
             raise StreamGridError(
                 f"Kafka at {cluster} answered {type(error).__name__}; check the broker's log and your rights."
             ) from None
 
     def _options(self) -> dict[str, Any]:
+        if self.security.bearer:
+            self.security.bearer.token()  # a client would report its failure as a timeout
         return self.security.client_options() | {
             "bootstrap_servers": list(self.address.servers),
             "client_id": "streamgrid",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import faust
+from faust.auth import OAuthCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, EventT
 from mode.utils.queues import FlowControlEvent
@@ -149,6 +150,8 @@ def pulled_channel(app: faust.App, pull: Callable[[], Awaitable[object]]) -> fau
 
 
 def _credentials(security: Security) -> Any:
+    if security.bearer:
+        return OAuthCredentials(oauth_cb=security.bearer.awaitable(), ssl_context=security.tls)
     if security.username:
         login = {"username": security.username, "password": security.password}
         return faust.SASLCredentials(**login, mechanism=security.mechanism, ssl_context=security.tls)

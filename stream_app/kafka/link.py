@@ -22,7 +22,7 @@ class Link:
         self.cluster = cluster
         self.address = cluster.address
         self.in_touch = True
-        self.options = cluster.security.client_options() | {
+        self.options = cluster.security.client_options(aiokafka=True) | {
             "bootstrap_servers": list(self.address.servers),
             "client_id": "streamgrid",
             "metadata_max_age_ms": 30_000,

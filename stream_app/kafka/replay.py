@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from kafka import errors
 
 from offline.base.errors import StreamGridError
 from offline.base.progress import Progress, notices, silent
@@ -24,7 +25,7 @@ from offline.posts.options import ReadOptions
 from offline.posts.post import Batch
 from offline.posts.readers import Input, read
 from stream_app.kafka import wire
-from stream_app.kafka.address import USUAL_LAYOUT, Layout
+from stream_app.kafka.address import MAX_RECORD_BYTES, USUAL_LAYOUT, Layout
 from stream_app.kafka.client import KafkaDriver
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.topics import create_topics
@@ -114,6 +115,14 @@ def publish(cluster: Cluster, layout: Layout, records: Iterator[bytes]) -> dict[
                 in_flight.append(producer.send(topic, record, partition=number % partitions))
                 settle(RECORDS_IN_FLIGHT)
             settle(0)
+        except (errors.InvalidRecordError, errors.CorruptRecordError):
+            raise StreamGridError(
+                f"{topic} refuses records without a key, as a compacted topic does; set its cleanup.policy to delete."
+            ) from None
+        except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
+            raise StreamGridError(
+                f"{topic} refuses records of this size; raise its max.message.bytes to {MAX_RECORD_BYTES:,}."
+            ) from None
         finally:
             producer.close(timeout=1)
     return ends

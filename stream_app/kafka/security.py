@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import socket
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from offline.base.errors import StreamGridError
+from stream_app.kafka import tokens
 
 PREFIX = "STREAMGRID_KAFKA_"
 PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
-MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 SETTINGS = (
     *("security.protocol", "sasl.mechanism", "sasl.username", "sasl.password"),
     *("ssl.ca.location", "ssl.certificate.location", "ssl.key.location", "ssl.key.password"),
+    *tokens.SETTINGS,
 )
 
 
@@ -26,10 +29,14 @@ class Security:
     mechanism: str = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    bearer: tokens.Tokens | None = None
 
-    def client_options(self) -> dict[str, Any]:
-        """Return the keyword arguments that kafka-python and aiokafka share."""
+    def client_options(self, *, aiokafka: bool = False) -> dict[str, Any]:
+        """Return the keyword arguments for kafka-python's clients, or for aiokafka's."""
         options = {"security_protocol": self.protocol, "ssl_context": self.tls}
+        if self.bearer:
+            provider = self.bearer.awaitable() if aiokafka else self.bearer
+            return options | {"sasl_mechanism": self.mechanism, "sasl_oauth_token_provider": provider}
         if not self.username:
             return options
         login = {"sasl_plain_username": self.username, "sasl_plain_password": self.password}
@@ -52,13 +59,35 @@ def load_security(environment: Mapping[str, str] = os.environ) -> Security:
     tls = _tls_context(given) if protocol.endswith("SSL") else None
     if not protocol.startswith("SASL"):
         return Security(protocol=protocol, tls=tls)
+    mechanism = _one_of(
+        MECHANISMS, given, "sasl.mechanism", "OAUTHBEARER" if given.keys() & tokens.SETTINGS else "PLAIN"
+    )
+    if mechanism == "OAUTHBEARER":
+        return Security(protocol=protocol, tls=tls, mechanism=mechanism, bearer=tokens.Tokens(given))
     username, password = given.get("sasl.username"), given.get("sasl.password")
     if not username or not password:
         raise StreamGridError(
             f"{protocol} needs a login; set {PREFIX}SASL_USERNAME and {PREFIX}SASL_PASSWORD."
         )
-    mechanism = _one_of(MECHANISMS, given, "sasl.mechanism", "PLAIN")
     return Security(protocol=protocol, tls=tls, mechanism=mechanism, username=username, password=password)
+
+
+def tls_fault(security: Security, server: str) -> str | None:
+    """Shake hands with a broker, and return why that fails. Kafka's clients report only a timeout."""
+    host, _, port = server.rpartition(":")
+    try:
+        with socket.create_connection((host := host.strip("[]"), int(port)), timeout=3) as plain:
+            if security.tls:
+                with security.tls.wrap_socket(plain, server_hostname=host) as secure:
+                    secure.settimeout(0.5)
+                    secure.recv(1)  # under TLS 1.3, a client's certificate is refused only now
+    except ssl.SSLCertVerificationError as error:
+        return f"its certificate is not accepted ({error.verify_message}); correct that, or ssl.ca.location"
+    except ssl.SSLError as error:
+        return f"TLS failed ({error.reason}); check ssl.certificate.location, and that the port speaks TLS"
+    except OSError:
+        return None
+    return None
 
 
 def _read_file(path: Path) -> dict[str, str]:

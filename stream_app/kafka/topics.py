@@ -36,22 +36,22 @@ _REFUSED = (errors.InvalidConfigurationError.errno, errors.PolicyViolationError.
 
 
 def create_topics(cluster: Cluster, layout: Layout) -> int:
-    """Create the topics that are missing, and return the number of partitions of NAME.posts."""
+    """Create the missing topics that this user may see, and return the number of partitions of NAME.posts."""
     address = cluster.address
     with cluster.explained(), cluster.admin() as admin:
-        if missing := [role for role, found in cluster.topic_ids(admin, *ROLES).items() if found is None]:
+        found = cluster.describe(admin, *ROLES, hidden_too=True)
+        if missing := [role for role, (topic_id, _) in found.items() if topic_id is None]:
             replication = _replication(layout, len(admin.describe_cluster()["brokers"]))
             _create(admin, {address.topic(role): _topic(role, layout, replication) for role in missing})
-        described = admin.describe_topics([address.topic(role) for role in ROLES])
-        partitions = {topic["name"]: len(topic["partitions"]) for topic in described}
+        found = cluster.describe(admin, "posts", *found)
         check_retention(cluster, admin)
-    for name in (address.topic("assigned"), address.topic("models"), address.topic("requests")):
-        if partitions[name] != 1:
+    for role in found.keys() & {"assigned", "models", "requests"}:
+        if found[role][1] != 1:
             raise StreamGridError(
-                f"{name} has {partitions[name]} partitions, but an event has one owner; "
+                f"{address.topic(role)} has {found[role][1]} partitions, but an event has one owner; "
                 "create that topic with one partition, or use another name."
             )
-    return partitions[address.topic("posts")]
+    return found["posts"][1]
 
 
 def check_retention(cluster: Cluster, admin: Any) -> None:
@@ -164,6 +164,8 @@ def _create(admin: Any, wanted: dict[str, dict[str, Any]]) -> None:
             _create(admin, {name: wanted[name] | {"configs": needed}})
         elif code not in (0, errors.TopicAlreadyExistsError.errno):  # another worker may be creating it
             reason = topic["error_message"] or errors.for_code(code).__name__
+            if code == errors.TopicAuthorizationFailedError.errno:
+                reason = "this user lacks the right; grant it, or create the topics that docs/kafka.md lists."
             raise StreamGridError(f"Kafka did not create {name}: {reason}")
     admin.wait_for_topics(list(wanted), timeout_ms=30_000)
 

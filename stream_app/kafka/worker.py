@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from aiokafka.errors import KafkaError
+from aiokafka.errors import GroupAuthorizationFailedError, KafkaError, TopicAuthorizationFailedError
 from faust import StreamT
 from faust.exceptions import ConsistencyError
 
@@ -74,7 +74,7 @@ def run_worker(url: str, model: Model | None, options: WorkerOptions) -> None:
             with cluster.explained():
                 asyncio.new_event_loop().run_until_complete(work())
         except Exception as error:
-            raise _explained(error, folder) from None
+            raise _explained(error, folder, cluster) from None
 
 
 class _Worker:
@@ -201,9 +201,11 @@ class _Worker:
             self._outcome.set_result(error)
 
 
-def _explained(error: BaseException, folder: Path) -> BaseException:
+def _explained(error: BaseException, folder: Path, cluster: Cluster) -> BaseException:
     if isinstance(error, ConsistencyError):
         return StreamGridError(f"{folder} holds more than Kafka does; delete it, and the worker rebuilds it.")
+    if isinstance(error, TopicAuthorizationFailedError | GroupAuthorizationFailedError):
+        return cluster.denied(error)
     if isinstance(error, KafkaError):
         return StreamGridError(
             f"Kafka gave {type(error).__name__}; check the broker's log, then start again."
