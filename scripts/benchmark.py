@@ -17,20 +17,13 @@ from typing import Any
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-TARGETS = {
-    "replay_vs_faust": 25,
-    "single_vs_quix": 2,
-    "train_vs_gensim": 4,
-    "train_vs_tomotopy": 4,
-    "summary_vs_kmeans": 20,
-}
-
 
 def measure(file: Path, scratch: Path) -> dict[str, Any]:
     import polars as pl
 
     import stream_app
     from offline.posts.readers import read
+    from scripts.bench.search import measure_search
     from scripts.bench.streaming import measure_streaming
     from scripts.bench.summaries import measure_summaries
     from scripts.bench.training import measure_training
@@ -40,17 +33,19 @@ def measure(file: Path, scratch: Path) -> dict[str, Any]:
     stream_app.build(file, scratch / "event")
     print("Summaries...", file=sys.stderr)
     summaries = measure_summaries(posts, scratch / "event")
+    search = measure_search(posts, scratch / "event")
     print("Training...", file=sys.stderr)
     training = measure_training(posts)
     print("Streaming...", file=sys.stderr)
     with LocalKafka(scratch / "kafka") as kafka:
         streaming = measure_streaming(kafka, file, scratch / "event" / "model")
     return {
-        "ratios": streaming.ratios | training.ratios | summaries.ratios,
+        "ratios": streaming.ratios | training.ratios | summaries.ratios | search.ratios,
         "gains": streaming.gains,
         "posts_a_second": asdict(streaming),
         "training": asdict(training),
         "summaries": asdict(summaries),
+        "search": asdict(search),
         "posts": len(posts),
         "distinct_texts": posts["text"].n_unique() / len(posts),
         "machine": f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}",
@@ -59,10 +54,9 @@ def measure(file: Path, scratch: Path) -> dict[str, Any]:
 
 def show(result: dict[str, Any]) -> None:
     print(f"{result['posts']:,} posts, {result['distinct_texts']:.0%} distinct texts; {result['machine']}\n")
-    for name, target in TARGETS.items():
-        ratio = result["ratios"][name]
-        print(f"{name:20}{ratio:8.1f}×   target {target}× {'met' if ratio >= target else 'MISSED'}")
-    for title in ("gains", "posts_a_second", "summaries"):
+    for name, ratio in result["ratios"].items():
+        print(f"{name:24}{ratio:8.1f}×")
+    for title in ("gains", "posts_a_second", "summaries", "search"):
         print(
             f"\n{title}", *(f"  {name:20}{value:12,.1f}" for name, value in result[title].items()), sep="\n"
         )

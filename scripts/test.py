@@ -9,5 +9,5 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 from scripts.environment import ROOT, prepare, run
 
 if __name__ == "__main__":
-    prepare("dev")
+    prepare("dev,bench")
     sys.exit(run("pytest", *sys.argv[1:], folder=ROOT))

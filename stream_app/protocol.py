@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from offline.model.model import Model
     from offline.posts.post import Removal
 
-Kind = Literal["summary", "status", "topics", "bursts", "posts", "grid", "picture", "trace", "export"]
+Kind = Literal[
+    "summary", "status", "topics", "bursts", "posts", "grid", "volume", "picture", "trace", "export"
+]
 Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]
 TopicOrder = Literal["posts", "peakiness", "persistence"]
 PostOrder = Literal["weight", "earliest", "latest", "reposts"]
@@ -371,6 +373,7 @@ REPLIES: dict[Kind, type[Reply]] = {
     "bursts": BurstList,
     "posts": PostList,
     "grid": GridView,
+    "volume": GridView,
     "picture": Thumbnail,
     "trace": Trace,
     "export": Export,

@@ -1,48 +1,50 @@
-"""A plain Faust agent: gensim's topic for each post, and one RocksDB table write for each record.
+"""A Faust agent with gensim, and one RocksDB table write for each record.
 
-Arguments: BROKER TOPIC MODEL FOLDER POSTS. Prints the seconds from its first record to its last.
+Plain, it calls gensim for each post. Tuned, it calls it once a record, for the texts that it has not seen.
+Arguments: BROKER TOPIC MODEL FOLDER POSTS [tuned]. At its first record it waits for a line on standard input.
 """
 
 import asyncio
-import json
 import os
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import faust
+import msgspec
 
 from scripts.bench.gensim_topics import GensimTopics
 
 
-async def run(broker: str, topic: str, model: str, folder: str, posts: str) -> None:
+async def run(broker: str, topic: str, model: str, folder: str, posts: str, tuned: str = "") -> None:
     topics = GensimTopics(Path(model))
     app = faust.App(
         topic,
         broker=f"kafka://{broker}",
         store="rocksdb://",
         datadir=folder,
-        topic_partitions=1,
+        topic_partitions=int(os.environ["PARTITIONS"]),
         web_enabled=False,
         producer_linger=0.05,  # else every table write is a request of its own
     )
+    decoder = msgspec.json.Decoder()
     cells = app.Table("cells", default=int)
 
     @app.agent(app.topic(topic, value_serializer="raw"))
     async def count(records: Any) -> None:
-        left, started = int(posts), None
+        left = int(posts)
         async for record in records:
-            started = started or time.perf_counter()
-            found = [topics.cell(json.loads(line)) for line in record.splitlines()]
-            if len(found) == 1:
-                cells[found[0]] += 1
+            if left == int(posts):
+                input("ready\n")
+            read = decoder.decode_lines(record)
+            found = topics.count_cells(read) if tuned else Counter(map(topics.cell, read))
+            if len(read) == 1:
+                cells[next(iter(found))] += 1
             else:
-                cells[str(left)] = Counter(found)
-            left -= len(found)
-            if not left:
-                print(time.perf_counter() - started, flush=True)
+                cells[str(left)] = found
+            if not (left := left - len(read)):
+                print("done", flush=True)
                 os._exit(0)
 
     await app.start()

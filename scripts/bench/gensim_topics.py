@@ -1,6 +1,7 @@
-"""What both streaming peers do with a post: our vocabulary and topics, in stock gensim."""
+"""What the streaming peers do with a post: our vocabulary and topics, in stock gensim."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ class GensimTopics:
     def __init__(self, folder: Path) -> None:
         model = load_model(folder)
         self._threshold = model.settings.threshold
+        self._seen: dict[str, int] = {}
         self._dictionary = Dictionary()
         self._dictionary.token2id = {term: at for at, term in enumerate(model.terms) if not model.common[at]}
         self._lda = LdaModel(
@@ -30,3 +32,14 @@ class GensimTopics:
         topics = self._lda.get_document_topics(bag, minimum_probability=self._threshold)
         topic, _ = max(topics, key=lambda pair: pair[1], default=(-1, 0))
         return f"{topic}/{post['time'][:16]}"
+
+    def count_cells(self, posts: list[dict[str, str]]) -> Counter[str]:
+        """The same for many posts, with one call of gensim for all the texts that were not seen before."""
+        new = list({post["text"] for post in posts} - self._seen.keys())
+        if new:
+            gamma, _ = self._lda.inference(
+                [self._dictionary.doc2bow(_WORD.findall(text.lower())) for text in new]
+            )
+            sure = gamma.max(axis=1) / gamma.sum(axis=1) > self._threshold
+            self._seen.update(zip(new, np.where(sure, gamma.argmax(axis=1), -1).tolist(), strict=True))
+        return Counter(f"{self._seen[post['text']]}/{post['time'][:16]}" for post in posts)

@@ -1,35 +1,45 @@
-"""Quix Streams: gensim's topic for each post, counted in its RocksDB state store.
+"""Quix Streams, tuned: a batching sink gives gensim many posts at once, and counts their cells in RocksDB.
 
-Arguments: BROKER TOPIC MODEL FOLDER POSTS. Prints the seconds from its first record to its last.
+Arguments: BROKER TOPIC MODEL FOLDER POSTS. At its first record it waits for a line on standard input.
 """
 
+import os
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 from quixstreams import Application
+from quixstreams.sinks import BatchingSink
+from rocksdict import Rdict
 
 from scripts.bench.gensim_topics import GensimTopics
 
 
 def run(broker: str, topic: str, model: str, folder: str, posts: str) -> None:
-    topics = GensimTopics(Path(model))
+    topics, cells, left = GensimTopics(Path(model)), Rdict(folder), int(posts)
+
+    class Counts(BatchingSink):  # type: ignore[misc]
+        def write(self, batch: Any) -> None:
+            nonlocal left
+            for cell, count in topics.count_cells([item.value for item in batch]).items():
+                cells[cell] = cells.get(cell, 0) + count
+                left -= count
+            if not left:
+                print("done", flush=True)
+                os._exit(0)
+
+    def wait_once(_: object) -> None:
+        nonlocal waited
+        if not waited:
+            input("ready\n")
+            waited = True
+
+    waited = False
     app = Application(
-        broker, consumer_group=topic, auto_offset_reset="earliest", state_dir=folder, loglevel="ERROR"
+        broker, consumer_group=topic, auto_offset_reset="earliest", commit_interval=0.25, loglevel="ERROR"
     )
-    times: list[float] = []
-
-    def count(post: dict[str, str], state: Any) -> None:
-        if not times:
-            times.append(time.perf_counter())
-        cell = topics.cell(post)
-        state.set(cell, state.get(cell, 0) + 1)
-        times[1:] = [time.perf_counter()]
-
-    app.dataframe(app.topic(topic, value_deserializer="json")).update(count, stateful=True)
-    app.run(count=int(posts), collect=False)
-    print(times[1] - times[0])
+    app.dataframe(app.topic(topic, value_deserializer="json")).update(wait_once).sink(Counts())
+    app.run()
 
 
 if __name__ == "__main__":

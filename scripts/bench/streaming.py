@@ -1,9 +1,10 @@
-"""Posts a second through real Kafka, ours beside a plain Faust agent and Quix Streams.
+"""Posts a second through real Kafka, ours beside Faust agents and Quix Streams.
 
 Start-up is left out for all: our clock starts with the worker ready, and a peer's at its first record.
 A peer finds its records already on the topic, and only counts cells; it keeps no posts.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 
 import polars as pl
 
@@ -25,7 +27,7 @@ from stream_app.kafka.replay import replay, wait_until_absorbed
 from stream_app.kafka.wire import post_records
 
 PEER_POSTS = 20_000
-"""A peer's cost for a post does not depend on their number, so it gets an even sample of this size."""
+"""A plain peer's cost for a post does not depend on their number, so it gets an even sample of this size."""
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -39,11 +41,16 @@ class Streaming:
     packed: float
     faust: float
     faust_packed: float
+    faust_tuned: float
     quix: float
 
     @property
     def ratios(self) -> dict[str, float]:
-        return {"replay_vs_faust": self.replay / self.faust, "single_vs_quix": self.single / self.quix}
+        return {
+            "replay_vs_faust": self.replay / self.faust,
+            "replay_vs_tuned_faust": self.replay / self.faust_tuned,
+            "single_vs_quix": self.single / self.quix,
+        }
 
     @property
     def gains(self) -> dict[str, float]:
@@ -63,7 +70,8 @@ def measure_streaming(kafka: LocalKafka, posts: Path, model: Path) -> Streaming:
         packed=waiting_rate(kafka, posts, model, packed=True),
         faust=peer_rate("faust", kafka, posts, model),
         faust_packed=peer_rate("faust", kafka, posts, model, packed=True),
-        quix=peer_rate("quix", kafka, posts, model),
+        faust_tuned=peer_rate("faust", kafka, posts, model, packed=True, tuned=True),
+        quix=peer_rate("quix", kafka, posts, model, tuned=True),
     )
 
 
@@ -107,22 +115,48 @@ def waiting_rate(kafka: LocalKafka, posts: Path, model: Path, *, packed: bool) -
             return status.read / (time.perf_counter() - started)
 
 
-def peer_rate(peer: str, kafka: LocalKafka, posts: Path, model: Path, *, packed: bool = False) -> float:
-    loaded, topic = _load(posts), uuid.uuid4().hex
-    sample = loaded.gather_every(-(-len(loaded) // PEER_POSTS))
-    cluster = Cluster(f"kafka://{kafka.address}/{topic}")
+def peer_rate(
+    peer: str, kafka: LocalKafka, posts: Path, model: Path, *, packed: bool = False, tuned: bool = False
+) -> float:
+    """A tuned peer gets all the posts on our partitions, shared among a process for each core."""
+    loaded, partitions = _load(posts), USUAL_LAYOUT.partitions if tuned else 1
+    sample = loaded if tuned else loaded.gather_every(-(-len(loaded) // PEER_POSTS))
+    records = list(_records(sample, packed))
+    count = min(os.cpu_count() or 1, partitions, len(records))
+    with ExitStack() as stack:
+        peers = []
+        for number in range(count):  # each has a topic of its own, so that none waits for a rebalance
+            own = records[number * len(records) // count : (number + 1) * len(records) // count]
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            topic = _filled(kafka, own, partitions // count)
+            arguments = [kafka.address, topic, model.resolve(), folder, sum(len(r.splitlines()) for r in own)]
+            arguments += ["tuned"] * (tuned and peer == "faust")
+            command = [sys.executable, "-m", f"scripts.bench.{peer}_peer", *map(str, arguments)]
+            env = os.environ | {"PARTITIONS": str(partitions // count), "OPENBLAS_NUM_THREADS": "1"}
+            peers.append(subprocess.Popen(command, cwd=ROOT, env=env, stdin=PIPE, stdout=PIPE, bufsize=0))
+            stack.enter_context(peers[-1])
+            stack.callback(peers[-1].kill)
+        if not all(process.stdout and process.stdout.readline() == b"ready\n" for process in peers):
+            raise RuntimeError(f"The {peer} peer did not start.")
+        started = time.perf_counter()
+        for process in peers:
+            assert process.stdin
+            process.stdin.write(b"\n")
+        if not all(process.stdout and process.stdout.readline() == b"done\n" for process in peers):
+            raise RuntimeError(f"The {peer} peer failed.")
+        return len(sample) / (time.perf_counter() - started)
+
+
+def _filled(kafka: LocalKafka, records: list[bytes], partitions: int) -> str:
+    """Return the name of a new topic with these records."""
+    cluster = Cluster(f"kafka://{kafka.address}/{(topic := uuid.uuid4().hex)}")
     with cluster.admin() as admin:
-        admin.create_topics({topic: {"num_partitions": 1, "replication_factor": 1}}, wait_for_metadata=True)
+        layout = {"num_partitions": partitions, "replication_factor": 1}
+        admin.create_topics({topic: layout}, wait_for_metadata=True)
     with closing(cluster.producer(batch_size=500_000, linger_ms=50)) as producer:
-        for record in _records(sample, packed):
-            producer.send(topic, record, key=b"event")
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = [kafka.address, topic, str(model.resolve()), folder, str(len(sample))]
-        command = [sys.executable, "-m", f"scripts.bench.{peer}_peer", *arguments]
-        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
-    if done.returncode or not done.stdout:
-        raise RuntimeError(f"The {peer} peer failed:\n{done.stderr}")
-    return len(sample) / float(done.stdout)
+        for number, record in enumerate(records):
+            producer.send(topic, record, key=b"event", partition=number % partitions)
+    return topic
 
 
 def _load(posts: Path) -> pl.DataFrame:

@@ -45,7 +45,8 @@ def random_frames(times_us: np.ndarray, count: int, seed: int = 0) -> list[tuple
 
 
 def measure_summaries(posts: pl.DataFrame, event: Path) -> Summaries:
-    """Ours is a whole request, text included; no answer is cached. The peer only clusters ready vectors.
+    """Ours is a whole request, text included; no answer is cached. The peer only clusters ready vectors,
+    with copies folded into weights.
 
     Each runs through all frames in its turn, since k-means leaves its threads spinning for a while.
     """
@@ -67,11 +68,12 @@ def measure_summaries(posts: pl.DataFrame, event: Path) -> Summaries:
     vectors.eliminate_zeros()
     for frame in frames:
         low, high = np.searchsorted(times_us, frame)
-        ready = vectors[low:high]
+        _, texts, copies = np.unique(found.copy_key[low:high], return_index=True, return_counts=True)
+        ready = vectors[low + texts]
         ready = ready[:, np.unique(ready.indices)]  # the frame's own terms, so that the centres are small
         started = time.perf_counter()
         with warnings.catch_warnings(action="ignore"):
-            KMeans(min(LENGTH, high - low), random_state=0).fit(ready)
+            KMeans(min(LENGTH, len(texts)), random_state=0).fit(ready, sample_weight=copies)
         theirs.append(time.perf_counter() - started)
     # The first frame warms both up.
     return Summaries(statistics.median(sizes), *(1000 * statistics.median(run[1:]) for run in (ours, theirs)))

@@ -146,6 +146,10 @@ class Source:
     def grid(self, *, method: Method = "moments", **framing: Unpack[Framing]) -> protocol.GridView:
         return cast(protocol.GridView, self._ask("grid", framing, method=method))
 
+    def volume(self, **framing: Unpack[Framing]) -> protocol.GridView:
+        """Count just the frame's posts in each interval. It is a grid without rows, and much quicker."""
+        return cast(protocol.GridView, self._ask("volume", framing))
+
     def compare(
         self,
         *,

@@ -23,6 +23,7 @@ _FRAMED: dict[Kind, Callable[[Request, Frame, Showing, dict[str, Any]], Reply]] 
     "topics": overviews.topic_list,
     "bursts": overviews.burst_list,
     "grid": overviews.grid_view,
+    "volume": overviews.volume_view,
     "trace": trace,
 }
 

@@ -17,7 +17,7 @@ from stream_app.engine.filters import Filter
 from stream_app.engine.grid.blocks import LEVELS, Block, Kind, Part, Stored, Value, grouped
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.counts import Counts
-from stream_app.engine.grid.stored_cells import CELL_KINDS, COPY_KEYS, COUNTS, WORDS, CellKind
+from stream_app.engine.grid.stored_cells import CELL_KINDS, COPY_KEYS, COUNTS, TOTALS, WORDS, CellKind
 from stream_app.engine.search import WordIndex
 
 _EVERYTHING = Filter()
@@ -38,6 +38,7 @@ class Selection:
         self.is_whole = filter == _EVERYTHING
         self.check = check
         self._masks: dict[int, Mask] = {}
+        self._parts: dict[tuple[int, int], list[Part]] = {}
 
     def narrowed(self, **more: Any) -> Self:
         narrower = replace(self.filter, **more)
@@ -45,10 +46,12 @@ class Selection:
 
     def parts(self, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[Part]:
         """Return the blocks that have posts of the frame, each with their number."""
-        parts = (
-            Part(block, self._count(block, start_us, end_us)) for block in self.touched(start_us, end_us)
-        )
-        return [part for part in parts if part.size]
+        if (start_us, end_us) not in self._parts:
+            parts = (
+                Part(block, self._count(block, start_us, end_us)) for block in self.touched(start_us, end_us)
+            )
+            self._parts[start_us, end_us] = [part for part in parts if part.size]
+        return self._parts[start_us, end_us]
 
     def touched(self, start_us: int, end_us: int) -> Sequence[Block]:
         blocks = self.event.blocks
@@ -118,6 +121,14 @@ class Selection:
         if step_us % MINUTE_US:
             return Counts.merged([Counts.of(run, SECOND_US) for run in self.runs(start_us, end_us)])
         return Counts.merged(self.cells(COUNTS, start_us, end_us))
+
+    def volume(self, start_us: int, end_us: int, step_us: int) -> Iterator[tuple[Ints, Ints | int]]:
+        """Yield times in the frame, as exact as steps of this length need them, and the posts at each."""
+        if self.is_whole and step_us % MINUTE_US == 0:
+            yield from ((totals.minutes_us, totals.volume) for totals in self.cells(TOTALS, start_us, end_us))
+        else:
+            for block, _ in self.parts(start_us, end_us):
+                yield self.event.posts(block).time_us[self.rows(block, start_us, end_us)], 1
 
     def cells(
         self, kind: CellKind[Value], start_us: int = EARLIEST_US, end_us: int = LATEST_US, level: int = -1
@@ -191,8 +202,9 @@ class Selection:
     def _mask(self, block: Block) -> Mask:
         if block.start_us not in self._masks:
             self.check()
-            query, keep = self.filter.query, np.ones(block.count, bool)
-            if query is not None:
+            if (query := self.filter.query) is None:
+                keep = np.ones(block.count, bool)
+            else:
                 keep = self._words(block).matches(query, partial(self._texts, block))
             if self.filter.reads_columns and keep.any():
                 keep = keep & self.filter.passes(self.event.posts(block))

@@ -117,7 +117,8 @@ def publish(cluster: Cluster, layout: Layout, records: Iterator[bytes]) -> dict[
             settle(0)
         except (errors.InvalidRecordError, errors.CorruptRecordError):
             raise StreamGridError(
-                f"{topic} refuses records without a key, as a compacted topic does; set its cleanup.policy to delete."
+                f"{topic} refuses records without a key, as a compacted topic does; "
+                "set its cleanup.policy to delete."
             ) from None
         except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
             raise StreamGridError(

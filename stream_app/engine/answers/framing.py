@@ -33,10 +33,9 @@ def frame_of(event: Event, request: Request, zone: ZoneInfo, check: Callable[[],
     check_topic(request, event)
     start_us, end_us = frame_bounds(request, event, zone)
     stream, length_us = Selection(event.stored, filter_of(request), check), end_us - start_us
-    if request.kind != "grid" and len(times_us := _Times(stream, start_us, end_us)):
-        length_us = busy_length_us(
-            cast(Ints, times_us), start_us, end_us, event.default_frame
-        )  # a grid shows empty time too
+    shows_empty_time = request.kind in ("grid", "volume")
+    if not (shows_empty_time or request.scale) and len(times_us := _Times(stream, start_us, end_us)):
+        length_us = busy_length_us(cast(Ints, times_us), start_us, end_us, event.default_frame)
     scale = choose_scale(request.scale, length_us, zone)
     return Frame(start_us, end_us, scale, event, stream, request.topic, about=request.about)
 

@@ -82,13 +82,26 @@ def _falling_rate(span: BurstSpan) -> float:
     return -span.posts / (span.end_us - span.start_us)
 
 
-def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
+def volume_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
+    (low, high), edges_ms = frame.intervals, _edges_ms(frame)
+    posts, volume = replace(frame, pictures=request.pictures).selection, np.zeros(high - low, np.int64)
+    for times_us, counts in posts.volume(frame.start_us, frame.end_us, frame.scale.step_us):
+        np.add.at(volume, frame.scale.intervals(times_us) - low, counts)
+    return GridView(**head, edges_ms=edges_ms, volume=volume.tolist(), rows=[])
+
+
+def _edges_ms(frame: Frame) -> list[int]:
     low, high = frame.intervals
     if high - low > MAX_GRID_INTERVALS:
         raise StreamGridError(
             f"The frame has {high - low:,} intervals of {frame.scale}, and a grid shows at most "
             f"{MAX_GRID_INTERVALS:,}; use a coarser scale or a shorter frame."
         )
+    return [frame.scale.start_us(interval) // 1000 for interval in range(low, high + 1)]
+
+
+def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
+    (low, high), edges_ms = frame.intervals, _edges_ms(frame)
     grid = _grid(request, frame)
     cells, total = grid.cells(low, high), grid.volume(low, high)
     significance = cells.significance().round(3)
@@ -116,7 +129,6 @@ def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any
                     ),
                 )
             )
-    edges_ms = [frame.scale.start_us(interval) // 1000 for interval in range(low, high + 1)]
     return GridView(**head, edges_ms=edges_ms, volume=dense(total.interval, total.posts), rows=rows)
 
 

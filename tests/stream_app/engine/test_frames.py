@@ -74,7 +74,9 @@ def test_every_question_obeys_a_filter_and_says_so(model, regatta, given):
     for kind in ("summary", "posts"):
         reply = fed.ask(kind=kind, **given)
         assert ([post.author for post in reply.posts], reply.filters) == (["Desk"], given)
-    assert sum(fed.ask(kind="grid", **given).volume) == 1
+    assert sum(volume := fed.ask(kind="grid", **given).volume) == 1
+    assert fed.ask(kind="volume", **given).volume == volume
+    assert fed.ask(kind="volume").volume == fed.ask(kind="grid").volume
     assert sum(topic.posts for topic in fed.ask(kind="topics", **given).topics) <= 1
     assert fed.ask(kind="bursts", **given).bursts == []
     assert fed.ask(not_author=["desk"], **given).posts == []

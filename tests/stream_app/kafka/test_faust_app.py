@@ -34,7 +34,9 @@ async def observe(url, folder, buffer_size):
     for owner, name in HOOKS:
         assert hasattr(owner.__mro__[1], name), name
 
-        def counted(*arguments, hook=vars(owner)[name], name=name, **options):
+        hook = vars(owner)[name]
+
+        def counted(*arguments, hook=hook, name=name, **options):
             calls[name] += 1
             return hook(*arguments, **options)
 
