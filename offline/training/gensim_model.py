@@ -23,7 +23,8 @@ def to_gensim(model: Model) -> tuple[LdaModel, Dictionary]:
     if not len(model.topics.weights):
         raise StreamGridError("The model has no topics yet; train it on posts that have words.")
     counts = _counts(model)
-    used = np.flatnonzero(~model.common[: counts.shape[1]])
+    spelt = np.array(list(map(bool, model.terms[: counts.shape[1]])))  # a purge leaves blanks
+    used = np.flatnonzero(spelt & ~model.common[: counts.shape[1]])
     dictionary = Dictionary()
     dictionary.token2id = {model.terms[term]: number for number, term in enumerate(used.tolist())}
     # idf = ln(N / df), and the last bucket's df is 1.

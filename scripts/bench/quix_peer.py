@@ -18,15 +18,17 @@ from scripts.bench.gensim_topics import GensimTopics
 def run(broker: str, topic: str, model: str, folder: str, posts: str) -> None:
     topics, cells, left = GensimTopics(Path(model)), Rdict(folder), int(posts)
 
-    class Counts(BatchingSink):  # type: ignore[misc]
+    class Counts(BatchingSink):
         def write(self, batch: Any) -> None:
             nonlocal left
             for cell, count in topics.count_cells([item.value for item in batch]).items():
-                cells[cell] = cells.get(cell, 0) + count
+                cells[cell] = (cells.get(cell) or 0) + count
                 left -= count
             if not left:
                 print("done", flush=True)
                 os._exit(0)
+
+    waited = False
 
     def wait_once(_: object) -> None:
         nonlocal waited
@@ -34,7 +36,6 @@ def run(broker: str, topic: str, model: str, folder: str, posts: str) -> None:
             input("ready\n")
             waited = True
 
-    waited = False
     app = Application(
         broker, consumer_group=topic, auto_offset_reset="earliest", commit_interval=0.25, loglevel="ERROR"
     )

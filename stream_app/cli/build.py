@@ -29,5 +29,6 @@ def command(files: tuple[str, ...], out: Path, **options: Any) -> None:
         status = event.status()
     notices.info(
         f"{out} holds {status.posts:,} posts ({status.assigned:,} assigned, {status.unassigned:,} not), "
-        f"besides {status.duplicates:,} duplicates and {status.rejected:,} rejected records."
+        f"besides {status.duplicates:,} duplicates, {status.removed:,} removed posts and "
+        f"{status.rejected:,} rejected records."
     )

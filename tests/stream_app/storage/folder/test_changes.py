@@ -77,6 +77,7 @@ def test_a_removed_post_leaves_every_answer_for_good_and_a_purge_takes_it_off_th
         before = shutil.copytree(accused / "model", accused.parent / "before")
         assert streamgrid("purge", accused).returncode == 0
         assert everything(source) == shown
+        assert {"", SECRET}.isdisjoint(source.to_gensim()[1].token2id)
     for content in (SECRET.encode(), b"zqcapsized", b"stole the prize", b"rumours", digest.encode()):
         assert holders(accused, content) == holders(cache, content) == []
     stream_app.build(accused.parent / "posts.jsonl", accused, model=before)
