@@ -45,10 +45,10 @@ class Origin(NamedTuple):
 
 def read_origin(cluster: Cluster) -> Origin | None:
     """Return None if NAME.assigned has never had a record."""
+    if not any(cluster.end_offsets("assigned").values()):
+        return None
     with closing(cluster.records("assigned")) as records:
         first = next(records, None)
-    if first is None and not any(cluster.end_offsets("assigned").values()):
-        return None
     if first is None or first.key != STAMP_KEY:
         raise StreamGridError(
             f"{cluster.address.topic('assigned')} does not start with an event's stamp, so Kafka has deleted "
