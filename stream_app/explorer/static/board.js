@@ -4,13 +4,14 @@ import { Controls } from "./controls.js";
 import { byId, fill, linkButton } from "./dom.js";
 import { busyNote, timelineTitle } from "./heading.js";
 import { HeatMap } from "./heatmap.js";
-import { isSame, MOMENTS, numbered } from "./moments.js";
+import { isSame, MOMENTS, numbered, strength } from "./moments.js";
 import { Part } from "./part.js";
 import { Timeline } from "./timeline.js";
 import { TopicCard } from "./topic.js";
 import { isReversed } from "./view.js";
 
 const NEW_FLAGS = 2;
+const SLIGHT = 1 / 30;
 
 export class Board {
   /** `open` has the ways to list the posts of a `frame`, a `topic` and a `cell`. */
@@ -81,16 +82,18 @@ export class Board {
     const steady = again && rowChoice === this.rowChoice;
     Object.assign(this, { grid, rowChoice });
     fill(byId("timeline-title"), timelineTitle(grid));
-    this.timeline.draw({ grid, counts: grid.volume, moments: this.withNews(bursts), clock });
+    this.timeline.draw({ grid, counts: grid.volume, moments: this.flagged(bursts), clock });
     this.heatMap.draw({ grid, clock, search, all_rows, colour }, { steady });
     this.drawTopic();
   }
 
-  /** The strongest are flagged, and the latest news however small it still is. */
-  withNews(moments) {
+  /** The latest news is flagged, and then the strongest, unless they are slight beside the strongest of all. */
+  flagged(moments) {
     const latest = this.news.slice(0, NEW_FLAGS);
+    const least = SLIGHT * Math.max(...moments.map(strength));
     const marked = moments.map((moment) => ({ ...moment, isNew: latest.some((one) => isSame(one, moment)) }));
-    return numbered(marked.sort((a, b) => b.isNew - a.isNew || a.post?.rank - b.post?.rank));
+    marked.sort((a, b) => b.isNew - a.isNew || strength(b) - strength(a));
+    return numbered(marked, marked.filter((moment) => moment.isNew || strength(moment) >= least).length);
   }
 
   drawTopic() {

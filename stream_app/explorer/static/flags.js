@@ -4,6 +4,10 @@ import { termsOf } from "./moments.js";
 import { textWidth } from "./plot.js";
 
 const GAP = 4;
+const BADGE_WIDTH = 16;
+
+/** A number up to ten in a disc, so that it does not run into terms such as "2-1". */
+export const badge = (number) => String.fromCodePoint("❶".codePointAt(0) + number - 1);
 
 /**
  * Place flags, given as {x, number, terms} with the strongest first, between the pixels 0 and `width`, in
@@ -11,9 +15,11 @@ const GAP = 4;
  * one is left out if even its number won't fit. The best of a few orders is taken.
  */
 export function placeFlags(flags, width, lanes) {
-  const inTime = flags.toSorted((a, b) => a.x - b.x);
-  const worth = (placed) => placed.reduce((sum, { words }) => sum + 100 + Math.sqrt(words), 0);
-  const tries = [flags, inTime, inTime.toReversed()].flatMap((order) =>
+  const ranked = flags.map((flag, place) => ({ ...flag, place }));
+  const inTime = ranked.toSorted((a, b) => a.x - b.x);
+  const worth = (placed) =>
+    placed.reduce((sum, { words, place }) => sum + 100 + Math.sqrt(words / (place + 1)), 0);
+  const tries = [ranked, inTime, inTime.toReversed()].flatMap((order) =>
     Array.from({ length: lanes.terms + 1 }, (_, terms) => inOrder(order, width, { ...lanes, terms })),
   );
   return tries.reduce((best, placed) => (worth(placed) > worth(best) ? placed : best));
@@ -39,7 +45,7 @@ function inOrder(flags, width, lanes) {
 function spots(flag, { count, height, terms }) {
   return Array.from({ length: terms + 1 }, (_, dropped) => terms - dropped).flatMap((words) => {
     const text = termsOf(flag, words);
-    const size = Math.max(height, textWidth(`${flag.number}  ${text}`) + 6);
+    const size = Math.max(height, BADGE_WIDTH + textWidth(` ${text}`) + 6);
     return Array.from({ length: count }, (_, lane) =>
       [flag.x, flag.x - size].map((left) => ({ ...flag, text, words, lane, left, right: left + size })),
     ).flat();

@@ -1,7 +1,7 @@
 // Topics by time. The cells that stand out are coloured; under them, grey shows each topic's own volume.
 
 import { frameShapes, isNarrow, sides, timeAxis } from "./axes.js";
-import { label, textWidth } from "./plot.js";
+import { fitted, label } from "./plot.js";
 import { nameOf } from "./story.js";
 import { shade, stops } from "./theme.js";
 
@@ -9,12 +9,6 @@ const STRIP = 16;
 
 /** On a phone a name has a line of its own, above its strip of cells. */
 const rowHeight = (look) => (isNarrow(look) ? 44 : STRIP + 3);
-
-function fitted(text, width) {
-  let letters = [...text];
-  while (letters.length > 1 && textWidth(`${letters.join("")}…`) > width) letters = letters.slice(0, -1);
-  return letters.join("") === text ? text : `${letters.join("").trimEnd()}…`;
-}
 
 /** An invisible trace, for the sake of its colour bar. */
 function legend(colouring, { colours }, x) {

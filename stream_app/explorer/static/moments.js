@@ -4,24 +4,28 @@ import { frameOf } from "./clock.js";
 import { button, counted, el, fill } from "./dom.js";
 import { oneTabStop } from "./keys.js";
 
-export const MOMENTS = 30;
+export const MOMENTS = 20;
 const FLAGS = 8;
 
 export const termsOf = ({ terms }, count) => terms.slice(0, count).join(" ");
 
 /** Give moments their frames, and the first few, which get flags, numbers in time order. They stay in the order given. */
-export function numbered(moments) {
+export function numbered(moments, flags = FLAGS) {
   const framed = moments.map((moment) => ({ ...moment, frame: frameOf(moment) }));
-  inTime(framed.slice(0, FLAGS)).forEach((moment, at) => (moment.number = at + 1));
+  inTime(framed.slice(0, Math.min(flags, FLAGS))).forEach((moment, at) => (moment.number = at + 1));
   return framed;
 }
 
 export const inTime = (moments) => moments.toSorted((a, b) => a.frame[0] - b.frame[0]);
 
-/** A moment's bounds and terms shift as posts arrive. It is the same if it keeps some of each. */
+export const strength = (moment) => moment.post.score;
+
+/** A moment's bounds and terms shift as posts arrive. Two overlap, and one has the other's first term. */
 export function isSame(a, b) {
   const [[start, end], [otherStart, otherEnd]] = [a, b].map(frameOf);
-  return start <= otherEnd && otherStart <= end && a.terms.some((term) => b.terms.includes(term));
+  return (
+    start <= otherEnd && otherStart <= end && (a.terms.includes(b.terms[0]) || b.terms.includes(a.terms[0]))
+  );
 }
 
 /** Every moment by its time, terms and posts. The line that opens it tells of those without a flag. */
@@ -30,7 +34,7 @@ export class MomentList {
     this.onMoment = onMoment;
     this.line = el("summary");
     this.list = el("ol");
-    this.node = el("details.moments", { open: innerWidth < 700 }, this.line, this.list);
+    this.node = el("details.moments", {}, this.line, this.list);
   }
 
   /** `flagged` are the numbers that the timeline shows. */

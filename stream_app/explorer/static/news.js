@@ -2,10 +2,21 @@
 
 import { frameOf, MINUTE } from "./clock.js";
 import { button, byId, el, fill } from "./dom.js";
-import { isSame, MOMENTS, termsOf } from "./moments.js";
+import { isSame, MOMENTS, strength, termsOf } from "./moments.js";
 import { Part } from "./part.js";
 
 const SHOWN = 2;
+const [STRONG, TELLING] = [40, 15];
+
+/** A moment is worth an interruption if it is strong, or among a small event's first; and no mere echo. */
+export function isNotable(moment, moments) {
+  const [start] = frameOf(moment);
+  const drowns = (other) =>
+    strength(other) > 8 * strength(moment) &&
+    frameOf(other)[0] - MINUTE <= start &&
+    start < frameOf(other)[0] + MINUTE;
+  return strength(moment) >= (moment.post.rank <= 3 ? TELLING : STRONG) && !moments.some(drowns);
+}
 
 export class News {
   /** `onMoment(moment)` opens one, and `changed()` hears that `unread` may have changed. */
@@ -28,7 +39,9 @@ export class News {
     if (!again && this.read) this.since = this.now; // other filters have other moments, which are no news
     if (!again) this.read = [];
     const isNew = (moment) =>
-      frameOf(moment)[0] >= this.since - MINUTE && !this.read.some((old) => isSame(old, moment));
+      frameOf(moment)[0] >= this.since - MINUTE &&
+      isNotable(moment, moments) &&
+      !this.read.some((old) => isSame(old, moment));
     this.unread = moments.filter(isNew).toSorted((a, b) => frameOf(b)[0] - frameOf(a)[0]);
     this.draw();
   }
@@ -48,7 +61,7 @@ export class News {
       };
       const time = this.view.clock.time(frameOf(moment)[0]);
       const head = el("span", {}, el("time", {}, time), el("bdi", {}, termsOf(moment)));
-      return button([head, moment.post && el("q", { dir: "auto" }, moment.post.text)], open, {
+      return button([head, el("q", { dir: "auto" }, moment.post.text)], open, {
         "data-key": moment.terms[0],
       });
     };

@@ -4,13 +4,12 @@ import { rendered, thumbnail } from "./api.js";
 import { frameOf } from "./clock.js";
 import { button, byId, download, el, fill, linkButton, notice, number, postsOf } from "./dom.js";
 import { Field } from "./fields.js";
+import { followed } from "./followed.js";
 import { Part } from "./part.js";
 import { postsBeingRead } from "./place.js";
 import { postList } from "./posts.js";
 import { trouble } from "./trouble.js";
 import { isReversed } from "./view.js";
-
-const NEW_MS = 30_000;
 
 export class Panel {
   /** `onPosts(posts)` hears which posts are shown, and `actions(post)` gives a post's buttons. */
@@ -74,7 +73,9 @@ export class Panel {
     const read = new Set(postsBeingRead().map((post) => post.dataset.id));
     if (this.record !== this.part.look) read.clear(); // a post that has left may have been withdrawn
     if (this.part.isCurrent) this.record = this.part.look;
-    this.lists = replies.map((reply, at) => (again ? followed(this.lists[at], reply, read) : reply));
+    this.lists = replies.map((reply, at) =>
+      again ? followed(this.lists[at], reply, read) : { ...reply, since: frameOf(reply)[1] },
+    );
     const list = (reply) => postList(reply, { clock, thumbnail, gallery: pictures, actions: this.actions });
     const column = (reply) =>
       el("section", { "data-method": reply.method }, el("h3", {}, reply.method), list(reply));
@@ -128,20 +129,3 @@ export class Panel {
 
 const listed = ({ offset, posts }) =>
   offset && posts.length ? `${number(offset + 1)}–${number(offset + posts.length)}` : posts.length;
-
-/** A list after an update: newcomers are marked for a while, and posts that left stay if their ids are `read`. */
-function followed(before, reply, read) {
-  const earlier = new Map(before.posts.map((post) => [post.id, post]));
-  const posts = reply.posts.map((post) => {
-    const cameAt = earlier.has(post.id) ? earlier.get(post.id).cameAt : Date.now();
-    return { ...post, cameAt, isNew: Date.now() - cameAt < NEW_MS };
-  });
-  before.posts.forEach((post, at) => {
-    if (!read.has(post.id) || posts.some(({ id }) => id === post.id)) return;
-    const above = before.posts.slice(0, at).map(({ id }) => id);
-    const isEarlier = (other) =>
-      reply.method ? Date.parse(other.time) <= Date.parse(post.time) : above.includes(other.id);
-    posts.splice(posts.findLastIndex(isEarlier) + 1, 0, { ...post, gone: true, isNew: false });
-  });
-  return { ...reply, posts };
-}

@@ -11,6 +11,13 @@ ruler.font = `${FONT.size}px ${FONT.family}`;
 
 export const textWidth = (text) => ruler.measureText(text).width;
 
+/** Cut a text short, if it is wider than so many pixels. */
+export function fitted(text, width) {
+  let letters = [...text];
+  while (letters.length > 1 && textWidth(`${letters.join("")}…`) > width) letters = letters.slice(0, -1);
+  return letters.join("") === text ? text : `${letters.join("").trimEnd()}…`;
+}
+
 /** Plotly reads tags and entities in every label, so whatever comes from posts goes through this. */
 export const label = (text) =>
   text

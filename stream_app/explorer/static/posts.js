@@ -55,17 +55,19 @@ function when(post, clock, frame) {
   return el("time", { dateTime: post.time, title }, day && el("span", {}, `${day} `), time);
 }
 
-function facts(post, actions) {
+function facts({ author, copies, reposts, rank, gone, url }, actions) {
   const fact = (key, text, properties) => text && el("span", { "data-key": key, ...properties }, text);
+  const spread =
+    reposts > copies ? counted(reposts, "repost") : copies > 1 && counted(copies, "copy", "copies");
+  const buttons = actions.map(([text, title, act]) => linkButton(text, act, { title, "data-key": text }));
   return el(
     "p.facts",
     {},
-    post.author && el("bdi.author", {}, post.author),
-    fact("copies", post.copies > 1 && counted(post.copies, "copy", "copies")),
-    fact("reposts", post.reposts > post.copies && counted(post.reposts, "repost")),
-    fact("rank", !post.gone && post.rank && `rank ${post.rank}`, { title: "Its place by importance" }),
-    link(post.url, "Original ↗"),
-    actions(post).map(([text, title, act]) => fact(text, linkButton(text, act, { title }))),
+    author && el("bdi.author", {}, author),
+    fact("spread", spread),
+    fact("rank", !gone && rank && `rank ${rank}`, { title: "Its place by importance" }),
+    link(url, "Original ↗"),
+    fact("actions", buttons.length && buttons, { className: "actions" }),
   );
 }
 
@@ -115,7 +117,7 @@ export function postList(
       { "data-id": post.id, "data-key": `${post.id} ${post.time} ${post.digest ?? post.picture}` },
       gallery && picture(post, thumbnail),
       when(post, clock, frame),
-      el("div", {}, words(post), facts(post, actions), why(post, method, { clock, frame })),
+      el("div", {}, words(post), facts(post, actions(post)), why(post, method, { clock, frame })),
     );
   const none = `There are no posts ${limits ? `${limits} ` : ""}in this frame.`;
   return [

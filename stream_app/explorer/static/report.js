@@ -22,6 +22,9 @@ function list(reply) {
   return postList(reply, { clock, gallery, thumbnail, frame: frameOf(summary) });
 }
 
+/** Under a heading, a post needs no reason of its own. */
+const bare = (post) => ({ ...post, burst: null, rank: null });
+
 function showPosts() {
   const card = (moment) =>
     el(
@@ -29,14 +32,14 @@ function showPosts() {
       { id: `moment-${moment.number}`, tabIndex: -1 },
       el("h3", {}, el("b", {}, String(moment.number)), el("bdi", {}, termsOf(moment))),
       el("p.hint", {}, `${clock.frame(moment.frame)} · ${counted(moment.posts, "post")}`),
-      list({ ...moment.summary, method: null }),
+      list({ ...moment.summary, method: null, posts: moment.summary.posts.map(bare) }),
     );
   const size = `${summary.posts.length} of ${postsOf(summary.posts_in_frame, summary)}`;
   fill(byId("limits"), `This report covers only posts ${summary.limits}.`).hidden = !summary.limits;
   fill(byId("count"), `${clock.frame(frameOf(summary))} · ${size}, chosen by the method “${summary.method}”`);
   fill(byId("posts"), list(summary));
   fill(byId("moments"), inTime(moments).map(card));
-  fill(byId("gallery"), list({ ...summary, posts: gallery, note: null }));
+  fill(byId("gallery"), list({ ...summary, posts: gallery.map(bare), method: null, note: null }));
   byId("moments").parentNode.hidden = !moments.length;
   byId("gallery").parentNode.hidden = !gallery.length || summary.posts.some((post) => post.picture);
 }

@@ -3,16 +3,16 @@
 import { extent, frameShapes, isNarrow, sides, timeAxis } from "./axes.js";
 import { durationName } from "./clock.js";
 import { counted } from "./dom.js";
-import { placeFlags } from "./flags.js";
+import { badge, placeFlags } from "./flags.js";
 import { inTime, termsOf } from "./moments.js";
-import { label } from "./plot.js";
+import { fitted, label } from "./plot.js";
 
 const KEY_LINE = 17;
 
 /** The lanes for flags. A finger needs tall ones, and on a phone there is room only for a number. */
 function lanesFor(look) {
   if (look.forPaper) return { count: 5, height: 19, terms: 3 };
-  if (isNarrow(look)) return { count: 3, height: 32, terms: 1 };
+  if (isNarrow(look)) return { count: 3, height: 32, terms: 2 };
   return { count: 4, height: matchMedia("(pointer: coarse)").matches ? 32 : 21, terms: 3 };
 }
 
@@ -35,11 +35,11 @@ function marksOf({ grid, counts, moments }) {
 }
 
 /** On paper nothing can be clicked, so a key under the chart spells out each flag. */
-function key({ moments, clock, grid }, { colours }) {
+function key({ moments, clock, grid }, { colours }, plotWidth) {
   const flagged = inTime(moments.filter((moment) => moment.number));
   const perColumn = Math.ceil(flagged.length / 2);
   const line = (moment) =>
-    `${clock.stamp(moment.frame[0], extent(grid)).join(" ")}  ${termsOf(moment, 4)} (${counted(moment.posts, "post")})`;
+    `${clock.stamp(moment.frame[0], extent(grid)).join(" ")} · ${counted(moment.posts, "post")} · ${termsOf(moment)}`;
   return flagged.map((moment, at) => ({
     xref: "paper",
     yref: "paper",
@@ -50,12 +50,12 @@ function key({ moments, clock, grid }, { colours }) {
     yanchor: "top",
     showarrow: false,
     font: { color: colours.ink },
-    text: numberedText(moment.number, line(moment), colours),
+    text: numberedText(moment.number, fitted(line(moment), plotWidth / 2 - 28), colours),
   }));
 }
 
 const numberedText = (number, text, colours) =>
-  `<span style="color:${colours.burst}"><b>${number}</b></span>${text && ` ${label(text)}`}`;
+  `<span style="color:${colours.burst};font-size:15px">${badge(number)}</span>${text && ` ${label(text)}`}`;
 
 /** A `small` one stands by itself, and has no flags. */
 export function timelineFigure(shown, look) {
@@ -68,7 +68,7 @@ export function timelineFigure(shown, look) {
   const xOf = (time) => across.l + ((time - start) / (end - start)) * plotWidth;
   const marks = marksOf(shown).map((mark) => ({ ...mark, x: xOf(mark.time) }));
   const flags = placeFlags(marks, width, lanes);
-  const notes = forPaper ? key(shown, look) : [];
+  const notes = forPaper ? key(shown, look, plotWidth) : [];
   const used = Math.max(0, ...flags.map(({ lane }) => lane + 1));
   const spare = (lanes.count - used) * lanes.height; // goes to the plot, so that nothing under it moves
   const plotHeight = forPaper ? 190 : small ? 80 : 110 + spare;

@@ -174,7 +174,7 @@ def test_saved_charts_keep_every_flag_and_the_chosen_frame(page, address, source
         text = "".join(ElementTree.parse(drawing).getroot().itertext())
         assert "chosen: 19 Sep 2025" in text
     for moment in source.bursts(length=8).bursts:
-        assert " ".join(moment.terms[:4]) in text
+        assert " ".join(moment.terms[:2]) in text
 
 
 def test_a_comparison_can_be_downloaded(page, address, source):
@@ -196,7 +196,7 @@ def test_the_heat_map_has_an_axis_and_the_papers_colours_as_a_choice(page, addre
 def test_no_moment_goes_unmentioned_on_a_phone(page, address, source):
     page.set_viewport_size({"width": 360, "height": 740})
     visit(page, address)
-    moments = source.bursts(length=30).bursts
+    moments = source.bursts(length=20).bursts
     expect(page.locator(".moments li")).to_have_count(len(moments))
     flags = [flag.bounding_box() for flag in page.locator("#timeline .flags button").all()]
     assert flags and all(min(box["width"], box["height"]) >= 31.9 for box in flags)

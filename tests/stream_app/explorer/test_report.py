@@ -53,7 +53,7 @@ def test_a_printed_report_has_its_last_interval_in_dark_ink(page, source, tmp_pa
     expect(page.locator("#heat-map .bars .point").first).to_be_visible()
     page.pdf(path=tmp_path / "report.pdf", format="A4")
     text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
-    assert text.count("\f") <= 8 and "The 12 largest of" in text
+    assert text.count("\f") <= 7 and "The 12 largest of" in text
     subprocess.run(["pdftoppm", "-r", "150", "-singlefile", "report.pdf", "first"], cwd=tmp_path, check=True)
     with Image.open(tmp_path / "first.ppm") as picture:
         sheet = np.asarray(picture).astype(int)
