@@ -39,6 +39,8 @@ class Contents(Struct, kw_only=True):
     busy: BusyFrame | None
     """The frame of `grid`, if that is not the whole."""
     grid: GridView
+    timeline: list[int]
+    """The posts in its intervals. Unlike its `volume`, only those of a chosen topic."""
     summary: Summary
     moments: list[tuple[Moment, Summary]]
     """The highest rate first."""
@@ -64,11 +66,14 @@ def gather(
         for moment in source.bursts(length=MOMENTS, method=method, **framing).bursts
     ]
     gallery = source.summarize(length=PICTURES, method=method, **framing | {"pictures": True}).posts
+    grid = source.grid(method=method, **charted)
+    own = grid.rows[0].counts if grid.rows else [0] * len(grid.volume)
     return Contents(
         title=title,
         status=status,
         busy=busy,
-        grid=_cut_grid(source.grid(method=method, **charted)),
+        grid=_cut_grid(grid),
+        timeline=grid.volume if framing.get("topic") is None else own,
         summary=_cut_summary(summary),
         moments=moments,
         topics={

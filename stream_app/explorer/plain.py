@@ -3,16 +3,15 @@
 from html import escape
 
 from stream_app.explorer.contents import Contents
-from stream_app.protocol import Burst, GridView, RankedPost, Summary, word_filters
+from stream_app.explorer.marks import tally
+from stream_app.protocol import Burst, GridView, RankedPost, Summary, describe_filters
 
 _TOPICS = 12
 
 
 def plain_report(contents: Contents) -> str:
     summary, grid = contents.summary, contents.grid
-    count = (
-        f"{len(summary.posts)} of {summary.posts_in_frame:,} posts {word_filters(summary.filters)}".strip()
-    )
+    count = f"{len(summary.posts)} {tally(summary.posts_in_frame, summary.filters)}"
     moments = sorted(contents.moments, key=lambda told: told[0].start)
     topics = "".join(
         f"<tr><td><bdi>{escape(' '.join(topic.terms))}</bdi></td><td>{topic.posts:,}</td></tr>"
@@ -24,17 +23,18 @@ def plain_report(contents: Contents) -> str:
         "The largest topics": topics
         and _card(f"<table><tr><th>Topic</th><th>Posts</th></tr>{topics}</table>"),
     }
-    scale = f"Posts in intervals of {grid.scale}, at most {max(grid.volume, default=0):,}"
-    return _card(_bars(grid), _hint(f"{scale} · {_frame(grid)}")) + "".join(
-        f'<h2 class="chapter">{title}</h2>{body}' for title, body in chapters.items() if body
-    )
+    counts = contents.timeline
+    scale = f"Posts in intervals of {grid.scale}, at most {max(counts, default=0):,} · {_frame(grid)}"
+    limits = f'<p class="error">{escape(describe_filters(grid.filters))}</p>' if grid.filters else ""
+    body = (f'<h2 class="chapter">{title}</h2>{body}' for title, body in chapters.items() if body)
+    return limits + _card(_bars(counts), _hint(scale)) + "".join(body)
 
 
-def _bars(grid: GridView) -> str:
-    top = max([1, *grid.volume])
-    outline = "".join(f"V{top - count}h1" for count in grid.volume)
+def _bars(counts: list[int]) -> str:
+    top = max([1, *counts])
+    outline = "".join(f"V{top - count}h1" for count in counts)
     return (
-        f'<svg viewBox="0 0 {len(grid.volume)} {top}" preserveAspectRatio="none" aria-hidden="true">'
+        f'<svg viewBox="0 0 {len(counts)} {top}" preserveAspectRatio="none" aria-hidden="true">'
         f'<path d="M0 {top}{outline}V{top}z"/></svg>'
     )
 

@@ -83,9 +83,6 @@ export const number = (value) => value.toLocaleString("en-US");
 
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 
-/** "3,540 posts that match “goal”": a count, with whatever limits the reply that it comes from. */
-export const postsOf = (count, { limits }) => `${counted(count, "post")} ${limits}`.trim();
-
 export function download(name, href) {
   el("a", { download: name, href }).click();
 }

@@ -22,7 +22,7 @@ export function framesOf({ frame, zoom, last }, { status, busy, grew }) {
   const [start, end] = frameOf(status);
   const whole = [Math.min(start, now - SECOND), grew ? now : Math.min(end, now)];
   const opening = busy ? [frameOf(busy)[0], grew ? now : frameOf(busy)[1]] : whole;
-  const shown = last ? [now - duration(last), now] : zoom ? closed(zoom, whole) : opening;
+  const shown = last ? [Math.max(whole[0], now - duration(last)), now] : zoom ? closed(zoom, whole) : opening;
   return { whole, shown, chosen: frame && closed(frame, whole) };
 }
 

@@ -2,7 +2,7 @@
 
 import { rendered, thumbnail } from "./api.js";
 import { frameOf } from "./clock.js";
-import { button, byId, download, el, fill, linkButton, notice, number, postsOf } from "./dom.js";
+import { button, byId, download, el, fill, linkButton, notice, number } from "./dom.js";
 import { Field } from "./fields.js";
 import { followed } from "./followed.js";
 import { Part } from "./part.js";
@@ -39,8 +39,7 @@ export class Panel {
       this.view;
     const common = { ...chosen, ...filters, topic, length, pictures };
     if (show === "posts") return [{ kind: "posts", sort, offset, ...common }];
-    if (show === "compare") return methods.map((method) => ({ method, ...common }));
-    return [{ method, about, ...common }];
+    return (show === "compare" ? methods : [method]).map((method) => ({ method, about, ...common }));
   }
 
   update({ status, version }) {
@@ -92,10 +91,7 @@ export class Panel {
   head(reply) {
     const { clock, show } = this.view;
     fill(byId("frame"), reply ? clock.frame(frameOf(reply)) : "Compare methods");
-    fill(
-      byId("count"),
-      reply && `${listed(reply)} of ${postsOf(reply.posts_in_frame, reply)} · ${clock.zone}`,
-    );
+    fill(byId("count"), reply && `${listed(reply)} ${reply.tally} · ${clock.zone}`);
     byId("downloads").hidden = !reply;
     this.onPosts(reply && show !== "compare" ? reply.posts : []);
   }
@@ -115,7 +111,8 @@ export class Panel {
     const { show, methods } = this.view;
     const options = show === "compare" ? { format, methods } : { format };
     try {
-      const address = URL.createObjectURL(await rendered(this.requests()[0], options));
+      const text = await rendered(this.requests()[0], options);
+      const address = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })); // saved, not shown
       download(`${show}.${format}`, address);
       setTimeout(() => URL.revokeObjectURL(address), 60_000);
       trouble(this, null);

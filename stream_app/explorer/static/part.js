@@ -4,6 +4,15 @@ import { ask } from "./api.js";
 import { keepingPlace } from "./place.js";
 import { trouble } from "./trouble.js";
 
+const LONGEST_REST_MS = 4000;
+
+/** One at a time: a browser has few connections to a server, and the status must always find one. */
+async function askInTurn(requests, signal) {
+  const replies = [];
+  for (const request of requests) replies.push(await ask(request, signal));
+  return replies;
+}
+
 export class Part {
   /** `draw(replies, {again})` fills `nodes`; `again` says that it drew this question before. */
   constructor(nodes, draw) {
@@ -46,11 +55,10 @@ export class Part {
   async ask(requests, version) {
     const { signal } = (this.asking = new AbortController());
     const began = performance.now();
-    const outcome = await Promise.all(requests.map((request) => ask(request, signal))).catch(
-      (error) => error,
-    );
+    const outcome = await askInTurn(requests, signal).catch((error) => error);
     if (signal.aborted) return;
-    Object.assign(this, { asking: null, restsUntil: 2 * performance.now() - began });
+    this.asking = null;
+    this.restsUntil = performance.now() + Math.min(LONGEST_REST_MS, performance.now() - began);
     if (outcome instanceof Error) {
       this.version = null;
       return this.settle(outcome.message + (this.hasData ? " The page shows what it last had." : ""));

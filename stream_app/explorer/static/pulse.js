@@ -30,7 +30,7 @@ export class Pulse {
       this.failure = await this.poll().catch((error) => error.message);
       this.askedAt = null;
       this.show();
-      if (!this.failure) this.heard();
+      if (!this.failure) queueMicrotask(this.heard); // whatever befalls it, the polling goes on
       await pause(Math.min(PATIENCE_MS, Math.max(POLL_MS, Date.now() - began))); // leaves a busy worker time
     }
   }

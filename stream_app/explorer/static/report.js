@@ -1,7 +1,7 @@
 // The report: the page's charts and lists, drawn from the replies that the file holds.
 
 import { Clock, frameOf } from "./clock.js";
-import { byId, counted, el, fill, postsOf } from "./dom.js";
+import { byId, counted, el, fill } from "./dom.js";
 import { busyNote, showEvent, timelineTitle } from "./heading.js";
 import { HeatMap } from "./heatmap.js";
 import { inTime, numbered, termsOf } from "./moments.js";
@@ -34,8 +34,8 @@ function showPosts() {
       el("p.hint", {}, `${clock.frame(moment.frame)} · ${counted(moment.posts, "post")}`),
       list({ ...moment.summary, method: null, posts: moment.summary.posts.map(bare) }),
     );
-  const size = `${summary.posts.length} of ${postsOf(summary.posts_in_frame, summary)}`;
-  fill(byId("limits"), `This report covers only posts ${summary.limits}.`).hidden = !summary.limits;
+  const size = `${summary.posts.length} ${summary.tally}`;
+  fill(byId("limits"), `This report covers only posts ${grid.limits}.`).hidden = !grid.limits;
   fill(byId("count"), `${clock.frame(frameOf(summary))} · ${size}, chosen by the method “${summary.method}”`);
   fill(byId("posts"), list(summary));
   fill(byId("moments"), inTime(moments).map(card));
@@ -80,7 +80,7 @@ function showCharts() {
   byId("timeline-bar").append(timeline.plot.saveButtons("timeline"));
   byId("heat-map").append(heatMap.node, topicCard.node);
   byId("heat-bar").append(heatMap.plot.saveButtons("heat map"));
-  timeline.draw({ grid, counts: grid.volume, moments, clock });
+  timeline.draw({ grid, counts: contents.timeline, moments, clock });
   timeline.markPosts(summary.posts);
   topics.drawModel(status.model);
   onChange({});

@@ -13,7 +13,7 @@ BROWSERS = {
     "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": QUIET}),
     "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
 }
-PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
+PATIENCE_MS = int(os.environ.get("STREAMGRID_TEST_PATIENCE_MS", 60_000))
 
 
 @pytest.fixture(scope="session")

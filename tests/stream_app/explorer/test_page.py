@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from PIL import Image
 from playwright.sync_api import expect
 
+from stream_app.api.source import Source
 from stream_app.render import render
 from tests.stream_app.explorer.driving import (
     drag,
@@ -19,7 +20,7 @@ from tests.stream_app.explorer.driving import (
     view_of,
     visit,
 )
-from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, SENSITIVE_FRAME, ids_in
+from tests.stream_app.explorer.serving import AUTHOR, MARKUP, MARKUP_FRAME, SENSITIVE_FRAME, ids_in, serving
 
 
 def test_dragging_gives_the_posts_of_the_command_line(page, address, festival, source):
@@ -60,8 +61,9 @@ def test_the_address_holds_the_view(page, address, source):
     page.get_by_role("button", name="Zoom in").click()
     expect(page.locator("#timeline-title")).to_have_text("Posts per 5 minutes")
     page.select_option("#method", "popular")
-    page.fill("#length", "4")
-    page.press("#length", "Enter")
+    page.focus("#length")
+    for key in ("ControlOrMeta+a", "4", "Enter"):
+        page.keyboard.press(key)
     page.select_option("#zone", "Asia/Tokyo")
     summary = source.summarize(length=4, method="popular", **frame_of(page))
     page.reload()
@@ -104,27 +106,31 @@ def test_markup_stays_text_and_nothing_is_loaded_from_elsewhere(page, address):
     assert page.evaluate("window.hacked") is None
 
 
-def test_markup_in_terms_stays_text_in_the_charts_and_their_files(page, address):
+def test_markup_in_terms_stays_text_in_the_charts_and_their_files(page, source):
     term = "<b>&lt;</b>"
 
-    def with_markup(route):
-        reply = route.fetch().json()
-        for named in (*reply.get("rows", ()), *reply.get("bursts", ())):
-            named.update(terms=[term], name=term)
-        route.fulfill(json=reply)
+    class Marked:
+        """The tokeniser of today lets no such term through."""
 
-    page.route("**/answer?marks", with_markup)  # the tokeniser of today lets no such term through
-    visit(page, address)
-    expect(page.locator("#timeline .annotation-text").first).to_contain_text(term)
-    page.locator("#heat-map .surface").hover()
-    expect(page.locator("#heat-map .tip")).to_contain_text(term)
-    for chart in ("timeline", "heat map"):
-        assert term in "".join(
-            ElementTree.parse(saved(page, f"Save the {chart} as SVG")).getroot().itertext()
-        )
-    with Image.open(saved(page, "Save the heat map as PNG")) as picture:
-        assert (picture.format, picture.width) == ("PNG", 3300)
-    page.unroute_all(behavior="ignoreErrors")
+        def answer(self, request, check):
+            reply = source.answer(request)
+            for named in (*getattr(reply, "rows", ()), *getattr(reply, "bursts", ())):
+                named.terms = [term]
+                if hasattr(named, "name"):
+                    named.name = term
+            return reply
+
+    with serving(Source(Marked())) as address:
+        visit(page, address)
+        expect(page.locator("#timeline .annotation-text").first).to_contain_text(term)
+        page.locator("#heat-map .surface").hover()
+        expect(page.locator("#heat-map .tip")).to_contain_text(term)
+        for chart in ("timeline", "heat map"):
+            drawing = ElementTree.parse(saved(page, f"Save the {chart} as SVG"))
+            assert term in "".join(drawing.getroot().itertext())
+        with Image.open(saved(page, "Save the heat map as PNG")) as picture:
+            assert (picture.format, picture.width) == ("PNG", 3300)
+        page.goto("about:blank")
 
 
 def test_a_narrow_dark_page_has_its_gallery_and_search(page, address, source):

@@ -73,6 +73,8 @@ def test_a_printed_report_has_its_last_interval_in_dark_ink(page, source, tmp_pa
 
 
 def test_a_report_reads_without_scripts(browser, source, tmp_path):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright can switch scripts off only in Chromium")
     write_report(source, tmp_path / "report.html", title="Larkhaven")
     with browser.new_context(java_script_enabled=False) as context:
         page = context.new_page()
@@ -94,6 +96,14 @@ def test_a_filtered_report_says_so_and_covers_sensitive_pictures(page, festival,
     expect(page.locator("#gallery img")).to_have_count(0)
     page.get_by_role("button", name="Show it").click()
     expect(page.locator("#gallery img")).not_to_have_js_property("naturalWidth", 0)
+
+
+def test_a_topics_report_draws_only_its_posts(page, source, tmp_path):
+    topic = source.topics().topics[0]
+    write_report(source, tmp_path / "report.html", topic=topic.topic)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("#timeline-title")).to_contain_text(f"only those of topic {topic.topic}")
+    assert sum(page.locator("#timeline .plot").evaluate("plot => plot.data[0].y.slice(0, -1)")) == topic.posts
 
 
 def test_markup_in_a_report_stays_text(page, source, tmp_path):
