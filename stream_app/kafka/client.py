@@ -109,7 +109,7 @@ class KafkaDriver:
             with self._cluster.explained():
                 self._send(msgspec.structs.replace(request, request_id=wire_id)).get(2 * CONNECT_TIMEOUT_S)
                 data = self._wait(inbox, timeout_s, check)
-        except (KeyboardInterrupt, Abandoned):
+        except (KeyboardInterrupt, Abandoned, NoWorker):  # or the next worker would still retrain
             self._cancel(wire_id)
             raise
         finally:

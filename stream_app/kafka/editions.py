@@ -1,7 +1,7 @@
 """A worker's model: it follows NAME.models, and on the owner trains the next edition."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from aiokafka import TopicPartition
@@ -11,7 +11,7 @@ from offline.training.options import TrainOptions
 from stream_app.kafka.intake import View
 from stream_app.kafka.link import Link
 from stream_app.kafka.models import Edition, Models, edition_records
-from stream_app.storage.training import train_on, train_onward
+from stream_app.storage.training import is_outgrown, train_on, train_onward
 
 
 class Editions:
@@ -48,13 +48,15 @@ class Editions:
         while self._models.next_offset < end:
             await asyncio.sleep(0.02)
 
-    async def train(self, view: View, options: TrainOptions | None) -> None:
-        """Publish a model of the view's posts. Without options, it is the next of a live event."""
+    async def train(self, look: Callable[[], Awaitable[View]], options: TrainOptions | None) -> None:
+        """Publish a model of the posts as they are at its turn. With no options, a live event's next."""
         async with self._training:
             await self.catch_up()
+            view = await look()
             before, stored = self.latest, view.stored
-            if options is None and before.model.fingerprint not in stored.generation.fingerprints:
-                return  # a newer one is on its way
+            is_latest = before.model.fingerprint in stored.generation.fingerprints
+            if options is None and not (is_latest and is_outgrown(stored.catalog)):
+                return
 
             def work() -> Edition:
                 model = (

@@ -59,9 +59,11 @@ class Owner:
     async def serve(self, data: bytes | None) -> bool:
         """Publish the reply to one record of NAME.requests, and return whether it is no error."""
         request = decode_control(data or b"") or decode_request(data or b"")
+        if isinstance(request, Control) and request.request_id in self._awaited:
+            # A rebalance delivers a retraining again that is still under way.
+            self._awaited[request.request_id] &= not request.cancel
+            return True
         if isinstance(request, Control) and request.cancel:
-            if request.request_id in self._awaited:
-                self._awaited[request.request_id] = False
             return True
         reply = request if isinstance(request, Failure) else await self._reply(request)
         value = msgspec.json.encode(reply)
@@ -104,7 +106,7 @@ class Owner:
     async def _train_as_it_grows(self) -> None:
         while True:
             if (view := self._table.follower.view) and is_outgrown(view.stored.catalog):
-                await self._editions.train(view, None)
+                await self._editions.train(self._caught_up, None)
             await asyncio.sleep(TICK_S)
 
     async def _caught_up(self) -> View:
@@ -138,7 +140,13 @@ class Owner:
                 await asyncio.sleep(0.02)
             if isinstance(request, Request):
                 return await self._answer(request)
-            await self._editions.train(await self._caught_up(), request.retrain)
+
+            async def look() -> View:
+                view = await self._caught_up()
+                self._check(request.request_id)
+                return view
+
+            await self._editions.train(look, request.retrain)
             await self._with_latest_model()
             return await self._answer(msgspec.structs.replace(_STATUS, request_id=request.request_id))
         except StreamGridError as error:
@@ -151,11 +159,12 @@ class Owner:
         finally:
             self._awaited.pop(request.request_id, None)
 
-    async def _answer(self, request: Request) -> Reply:
-        def check() -> None:
-            if not self._awaited.get(request.request_id, True):
-                raise _Abandoned
+    def _check(self, request_id: str) -> None:
+        if not self._awaited.get(request_id, True):
+            raise _Abandoned
 
+    async def _answer(self, request: Request) -> Reply:
+        check = partial(self._check, request.request_id)
         is_status = request.kind == "status"
         topic_id, partitions = await self._link.posts_topic() if is_status else (None, 0)
         ends, view = await asyncio.gather(self._link.end_offsets("posts", partitions), self._caught_up())
