@@ -56,10 +56,10 @@ def many_posts(files: list[Path], count: int) -> pl.DataFrame:
         "id", "time_us", "text", "author", "reposts"
     )
     copies = (
-        posts.with_columns(pl.col("id") + f"-{turn}", pl.col("time_us") + turn * 7 * MINUTE_US)
+        posts.with_columns(pl.col("time_us") + turn * 7 * MINUTE_US)
         for turn in range(count // len(posts) + 1)
     )
-    posts = pl.concat(copies).head(count)
+    posts = pl.concat(copies).head(count).with_columns(id=pl.format("post-{}", pl.row_index()))
     return posts.with_columns(time=pl.col("time_us").cast(pl.Datetime("us", "UTC"))).drop("time_us")
 
 
