@@ -15,6 +15,8 @@ MAX_RECORD_BYTES = 1_000_000
 """The largest value that goes to a public topic. Kafka's default limit is 1,048,588 bytes a batch."""
 MAX_SEGMENT_BYTES = 2_000_000
 """The largest on NAME.assigned."""
+FILLER = b'{"purging": true}'
+"""A record that a purge sends to close a broker's file. It is no post, and counts as nothing."""
 
 _SERVER = re.compile(r"(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?", re.ASCII | re.IGNORECASE)
 _NAME = re.compile(r"\w[\w.-]{0,199}", re.ASCII)

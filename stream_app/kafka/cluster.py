@@ -122,12 +122,14 @@ class Cluster:
                     if time.monotonic() > deadline:
                         raise errors.KafkaTimeoutError
 
-    def send(self, role: Role, values: Iterable[bytes], key: bytes | None = None) -> int:
-        """Append records to a topic's first partition, strictly in order; return the last offset."""
+    def send(self, role: Role, values: Iterable[bytes], key: bytes | None = None, partition: int = 0) -> int:
+        """Append records to one partition, strictly in order; return the last offset."""
         offset, topic = -1, self.address.topic(role)
         with self.explained(), closing(self.producer(max_request_size=MAX_SEGMENT_BYTES)) as producer:
             for value in values:
-                offset = producer.send(topic, value, key, partition=0).get(timeout=READ_TIMEOUT_S).offset
+                offset = (
+                    producer.send(topic, value, key, partition=partition).get(timeout=READ_TIMEOUT_S).offset
+                )
         return offset
 
     def has_workers(self, admin: KafkaAdminClient) -> bool:

@@ -52,6 +52,7 @@ def purge(url: str, folders: Sequence[Path] = (), progress: Progress = silent) -
     ):
         intake = Intake(store, origin, models.latest)
         _read_event(cluster, intake, progress)
+        topics.close_files(cluster, "posts")
         place, ends = _read_waiting_posts(cluster, intake)
         assert intake.writer
         intake.note_progress()

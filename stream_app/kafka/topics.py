@@ -10,12 +10,13 @@ from kafka.admin import ConfigResource
 
 from offline.base.errors import StreamGridError
 from offline.base.progress import notices
-from stream_app.kafka.address import MAX_SEGMENT_BYTES, ROLES, Layout, Role
+from stream_app.kafka.address import FILLER, MAX_SEGMENT_BYTES, ROLES, Layout, Role
 from stream_app.kafka.cluster import Cluster
 
 # Kafka expires records by their timestamps, and a producer may set those to an event time years ago.
 _FOREVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 _SHORT_LIVED = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
+_AT_ONCE = "1"
 _HOUR_MS = str(3_600_000)
 _WEEK_MS = str(7 * 24 * 3_600_000)
 
@@ -77,6 +78,12 @@ def is_ours(cluster: Cluster, role: Role) -> bool:
     with cluster.explained(), cluster.admin() as admin:
         configs = _configs(admin, cluster.address.topic(role))
     own = {name: c["value"] for name, c in configs.items() if c["config_source"] == "DYNAMIC_TOPIC_CONFIG"}
+    if own.get("segment.ms") == _AT_ONCE:  # a purge was killed
+        own = {
+            name: value
+            for name, value in (own | {"segment.ms": CONFIGS[role].get("segment.ms")}).items()
+            if value
+        }
     return own.pop("min.insync.replicas", None) is not None and own == CONFIGS[role]
 
 
@@ -114,6 +121,7 @@ def renew_topics(cluster: Cluster, roles: Sequence[Role]) -> None:
         with cluster.explained(), cluster.admin() as admin:
             configs = _configs(admin, name)
             if configs.get("cleanup.policy", {}).get("value") != "compact":
+                close_files(cluster, role)
                 drop_records(cluster, role, cluster.end_offsets(role))
                 continue
             partitions = admin.describe_topics([name])[0]["partitions"]
@@ -138,6 +146,14 @@ def drop_records(cluster: Cluster, role: Role, before: dict[int, int]) -> None:
         )
 
 
+def close_files(cluster: Cluster, role: Role) -> None:
+    """End each partition's present file on the broker, by a record that means nothing."""
+    if is_ours(cluster, role):
+        with new_file(cluster, role):
+            for partition in cluster.end_offsets(role):
+                cluster.send(role, [FILLER], partition=partition)
+
+
 @contextmanager
 def new_file(cluster: Cluster, role: Role) -> Iterator[None]:
     """Have the broker open a new file with the record sent in the block. It deletes only whole files."""
@@ -147,12 +163,14 @@ def new_file(cluster: Cluster, role: Role) -> Iterator[None]:
         yield
         return
     with cluster.explained(), cluster.admin() as admin:
-        admin.alter_configs([ConfigResource("topic", topic, {"segment.ms": "1"})], incremental=True)
+        admin.alter_configs([ConfigResource("topic", topic, {"segment.ms": _AT_ONCE})], incremental=True)
         try:
             time.sleep(0.5)  # brokers apply it a moment after they report it
             yield
         finally:
-            admin.reset_configs([ConfigResource("topic", topic, ["segment.ms"])], incremental=True)
+            own = CONFIGS[role].get("segment.ms")
+            setting = {"segment.ms": own or ("DELETE", None)}
+            admin.alter_configs([ConfigResource("topic", topic, setting)], incremental=True)
 
 
 def _create(admin: Any, wanted: dict[str, dict[str, Any]]) -> None:

@@ -22,6 +22,7 @@ from offline.posts.readers.checks import documented_lines
 from offline.posts.readers.lines import decode_lines
 from offline.posts.readers.records import read_records as read_decoded
 from offline.posts.readers.table import NOT_PUBLIC, REMOVAL_KINDS
+from stream_app.kafka.address import FILLER
 
 LINE_BITS = 20
 """A line's position in its partition is `offset << LINE_BITS | line`, counting lines from 0."""
@@ -91,6 +92,9 @@ def _cut(data: bytes) -> Iterator[bytes]:
 
 def read_records(partition: int, offsets: Sequence[int], values: Sequence[bytes | None]) -> Lines:
     """Read records in bulk. Whatever they hold, each line that is not blank is accounted for."""
+    if FILLER in values:
+        kept = [at for at, value in enumerate(values) if value != FILLER]
+        offsets, values = [offsets[at] for at in kept], [values[at] for at in kept]
     texts = [value.rstrip() if value else b"" for value in values]
     counts = [text.count(b"\n") + 1 for text in texts]
     rejected = []

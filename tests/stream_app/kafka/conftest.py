@@ -30,6 +30,8 @@ def broker(tmp_path_factory):
         subprocess.run([*keytool, *step], cwd=folder, check=True, capture_output=True)
     security, port = "org.apache.kafka.common.security", free_port()
     properties = {
+        "log.retention.check.interval.ms": "2000",
+        "log.segment.delete.delay.ms": "500",
         "ssl.keystore.type": "PKCS12",
         "ssl.keystore.location": "keys.p12",
         "ssl.keystore.password": "changeit",

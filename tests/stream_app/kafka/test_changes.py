@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -33,7 +34,9 @@ def lines(*records):
     return [json.dumps(record).encode() for record in records]
 
 
-def test_a_purge_leaves_the_text_in_no_topic_and_no_folder_and_the_event_goes_on(url, start_worker, tmp_path):
+def test_a_purge_leaves_the_text_in_no_topic_and_no_folder_and_the_event_goes_on(
+    broker, url, start_worker, tmp_path
+):
     stream, text = Stream().chatter(), f"Steward Olsen is a {SECRET.decode()} who stole the prize money"
     stream.moment("rumour", 20, text)
     for post in stream.posts[-61:]:
@@ -55,6 +58,14 @@ def test_a_purge_leaves_the_text_in_no_topic_and_no_folder_and_the_event_goes_on
     cluster = Cluster(url)
     assert [role for role in ROLES if any(SECRET in record.value for record in cluster.records(role))] == []
     assert [path for path in worker.folder.rglob("*") if path.is_file() and SECRET in path.read_bytes()] == []
+
+    def files_with_it():
+        found = subprocess.run(
+            ["grep", "-rls", SECRET, broker.folder / "data"], capture_output=True, text=True
+        )
+        return found.stdout.count(cluster.address.name)
+
+    wait_for(lambda: not files_with_it(), "the broker to delete its files")
 
     start_worker(model=model).ready()
     replay(posts, url)
