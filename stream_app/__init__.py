@@ -10,6 +10,7 @@ from offline.pictures.options import PictureOptions
 from offline.posts.options import ReadOptions
 from offline.training.options import TrainOptions
 from stream_app.api.events import build, inspect, open, replay, train
+from stream_app.api.live import follow, watch
 from stream_app.api.source import Source
 
 __all__ = [
@@ -19,8 +20,10 @@ __all__ = [
     "StreamGridError",
     "TrainOptions",
     "build",
+    "follow",
     "inspect",
     "open",
     "replay",
     "train",
+    "watch",
 ]

@@ -366,6 +366,20 @@ class BurstNotice(Burst, kw_only=True):
     post: RankedPost | None
 
 
+class Alert(Struct, kw_only=True):
+    """A moment as it happens."""
+
+    at: str
+    """The event time up to which posts had been read."""
+    start: str = field(name="from")
+    terms: list[str]
+    """The terms that rose, the strongest first."""
+    posts: int
+    """The posts in [from, at) that have the first term."""
+    post: RankedPost
+    """The post that tells it best. Its `score` is the moment's strength."""
+
+
 REPLIES: dict[Kind, type[Reply]] = {
     "summary": Summary,
     "status": Status,

@@ -18,7 +18,7 @@ COMMANDS = (
     *("summarize", "status", "topics", "bursts", "posts", "trace", "export", "compare", "study"),
     *("explore", "report"),
     *("remove", "purge", "retrain"),
-    *("worker", "replay", "watch", "delete"),
+    *("follow", "worker", "replay", "watch", "delete"),
 )
 """Each is the `command` of the module of that name, which imports heavy libraries only when it runs."""
 

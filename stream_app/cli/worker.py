@@ -9,6 +9,7 @@ import click
 
 from offline.base.progress import notices
 from stream_app.cli.layout import layout_options
+from stream_app.cli.live import sensitivity_option
 
 
 @click.command()
@@ -21,6 +22,7 @@ from stream_app.cli.layout import layout_options
 @click.option(
     "--data-dir", "folder", type=click.Path(path_type=Path), required=True, help="This worker's own folder."
 )
+@sensitivity_option
 @layout_options
 @click.option(
     "--metrics-port", type=click.IntRange(1, 65535), help="Serve /metrics and /health on this port."

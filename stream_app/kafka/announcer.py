@@ -5,9 +5,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import msgspec
 
+from stream_app.engine.alerts.scan import Scan
+from stream_app.engine.alerts.watcher import Memory
 from stream_app.engine.answers.notices import burst_notices
 from stream_app.kafka.address import Role
 from stream_app.kafka.follower import Follower
@@ -20,17 +23,36 @@ MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
 NOTICES_A_TURN = 3
+MEMORY = "streamgrid-memory"
 
 
 class Announcer:
-    def __init__(self, link: Link, follower: Follower) -> None:
-        self._link, self._follower = link, follower
-        self._thread = ThreadPoolExecutor(1, "announce")
+    def __init__(self, link: Link, follower: Follower, sensitivity: float) -> None:
+        self._link, self._follower, self._sensitivity = link, follower, sensitivity
+        self._thread = ThreadPoolExecutor(2, "announce")
         self._ends: dict[int, int] = {}
         self._moved_at: dict[int, float] = {}
 
     async def run(self) -> None:
-        announced = await self._keys("bursts")
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._announce_alerts())
+            tasks.create_task(self._announce_bursts())
+
+    async def _announce_alerts(self) -> None:
+        """Each carries the watcher's memory, from which a new owner goes on."""
+        memories = [dict(record.headers).get(MEMORY) for record in await self._announced("alerts")]
+        last = next(filter(None, reversed(memories)), None)
+        scan = Scan(msgspec.msgpack.decode(last, type=Memory) if last else Memory(), self._sensitivity)
+        while True:
+            view, before_us = await self._complete()
+            work = partial(scan.advance, view.event, before_us)
+            found, is_behind = await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            for alert, memory in found:
+                await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), [(MEMORY, memory)])
+            await asyncio.sleep(0 if is_behind and before_us is None else TICK_S)
+
+    async def _announce_bursts(self) -> None:
+        announced = {record.key.decode(errors="replace") for record in await self._announced("bursts")}
         looked_at = None
         while True:
             view, before_us = await self._complete()
@@ -62,15 +84,11 @@ class Announcer:
         moving = (partition for partition, at in self._moved_at.items() if now - at < SETTLE_S)
         return view, view.progress.complete_before_us(topic_id or "", moving)
 
-    async def _keys(self, role: Role) -> set[str]:
+    async def _announced(self, role: Role) -> list[Any]:
         """Read what earlier owners announced."""
 
-        def read() -> set[str]:
-            return {
-                record.key.decode(errors="replace")
-                for record in self._link.cluster.records(role)
-                if record.key
-            }
+        def read() -> list[Any]:
+            return [record for record in self._link.cluster.records(role) if record.key]
 
         await self._link.end_offsets(role)  # waits for the broker
         return await asyncio.get_running_loop().run_in_executor(self._thread, read)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from offline.base.times import EARLIEST_US
+from offline.base.span import RESET_US
 from stream_app.engine.event import Event
 from stream_app.kafka.coverage import Progress
 from stream_app.kafka.models import Edition
@@ -143,8 +143,10 @@ class Intake:
         if not len(new):
             return []
         run = segment.run(self.writer.catalog.generation.fingerprints)
-        reached_us = int(np.quantile(run.records["time_us"], _EARLY_SHARE, method="lower"))
-        covered.front = max(covered.front, (segment.start, max(reached_us, EARLIEST_US)))
+        times_us = run.records["time_us"]
+        if len(times_us := times_us[times_us >= RESET_US]):
+            reached_us = int(np.quantile(times_us, _EARLY_SHARE, method="lower"))
+            covered.front = max(covered.front, (segment.start, reached_us))
         return [run.take(new)]
 
 

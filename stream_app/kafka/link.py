@@ -70,9 +70,11 @@ class Link:
         ends = await self.patiently(lambda: self._offsets.end_offsets(wanted)) if wanted else {}
         return {partition.partition: end for partition, end in sorted(ends.items())}
 
-    async def publish(self, role: Role, key: str | None, value: bytes) -> None:
-        encoded = None if key is None else key.encode()
-        await self.patiently(lambda: self.producer.send_and_wait(self.address.topic(role), value, encoded))
+    async def publish(
+        self, role: Role, key: str | None, value: bytes, headers: list[tuple[str, bytes]] | None = None
+    ) -> None:
+        topic, encoded = self.address.topic(role), None if key is None else key.encode()
+        await self.patiently(lambda: self.producer.send_and_wait(topic, value, encoded, headers=headers))
 
     async def patiently(self, call: Callable[[], Awaitable[Result]]) -> Result:
         """Repeat a call for as long as the broker is away."""

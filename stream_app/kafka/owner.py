@@ -29,12 +29,12 @@ class _Abandoned(Exception):
 
 
 class Owner:
-    def __init__(self, link: Link, table: EventTable, editions: Editions) -> None:
+    def __init__(self, link: Link, table: EventTable, editions: Editions, sensitivity: float) -> None:
         self.owns = False
         self.advanced = asyncio.Event()
         """Set whenever the table has a new view."""
         self._link, self._table, self._editions = link, table, editions
-        self._recovered = False
+        self._sensitivity, self._recovered = sensitivity, False
         self._awaited: dict[str, bool] = {}
         self._threads = ThreadPoolExecutor(ANSWERS_AT_ONCE, "answer")
         self._status_thread = ThreadPoolExecutor(1, "status")
@@ -100,7 +100,7 @@ class Owner:
         seconds = time.monotonic() - started
         notices.info(f"Owning the event: {view.event.count:,} posts recovered in {seconds:.1f} s.")
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(Announcer(self._link, self._table.follower).run())
+            tasks.create_task(Announcer(self._link, self._table.follower, self._sensitivity).run())
             tasks.create_task(self._train_as_it_grows())
 
     async def _train_as_it_grows(self) -> None:

@@ -22,6 +22,7 @@ from offline.base.errors import StreamGridError
 from offline.base.folders import check_target, sole_writer
 from offline.base.progress import notices
 from offline.model.model import Model
+from stream_app.engine.alerts.watcher import check_sensitivity
 from stream_app.kafka.address import USUAL_LAYOUT, Layout
 from stream_app.kafka.assigner import Assigner, Stretch
 from stream_app.kafka.cluster import Cluster
@@ -50,11 +51,13 @@ class WorkerOptions:
     layout: Layout = USUAL_LAYOUT
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = None
+    sensitivity: float = 1.0
 
 
 def run_worker(url: str, model: Model | None, options: WorkerOptions) -> None:
     """Work until SIGTERM or Ctrl-C. Call it on the main thread. With no model, a new event trains its own."""
     cluster, folder = Cluster(url), options.folder
+    check_sensitivity(options.sensitivity)
     check_target(folder, STAMP_FILE)
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder):
@@ -87,7 +90,7 @@ class _Worker:
         self._editions = Editions(self._link, models)
         self._store = Store(options.folder / STORE, create=True)
         self._app, table = make_app(cluster.address, cluster.security, options.folder)
-        self._owner = Owner(self._link, table, self._editions)
+        self._owner = Owner(self._link, table, self._editions, options.sensitivity)
         self._follower = table.follower = Follower(
             Intake(self._store, origin, self._editions.latest),
             on_view=partial(soon, self._owner.advanced.set),

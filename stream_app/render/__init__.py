@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from stream_app.protocol import describe_filters
+from stream_app.render import alerts  # noqa: F401  It registers its sheet.
 from stream_app.render.formats import FORMATS, Format, Sheet, as_csv, as_json, as_markdown, as_table
 from stream_app.render.sheets import sheet_of
 

@@ -10,14 +10,16 @@ from offline.pictures.cache import forget_pictures
 from offline.posts.post import Removal
 from offline.training.options import TrainOptions
 from stream_app.storage import purging
+from stream_app.storage.folder import inbox
 from stream_app.storage.folder.manifest import read_manifest
 from stream_app.storage.folder.writing import FolderWriter, folder_writer
 from stream_app.storage.training import train_on
 
 
 def remove(folder: Path, removals: Sequence[Removal], progress: Progress) -> None:
-    with _changed(folder, progress) as writer:
-        writer.remove(removals)
+    if not inbox.hand_over(folder, removals):
+        with _changed(folder, progress) as writer:
+            writer.remove(removals)
 
 
 def retrain(folder: Path, options: TrainOptions, progress: Progress) -> None:
@@ -35,7 +37,7 @@ def purge(folder: Path, progress: Progress) -> None:
 @contextmanager
 def _changed(folder: Path, progress: Progress) -> Iterator[FolderWriter]:
     read_manifest(folder)
-    with sole_writer(folder), folder_writer(folder, progress) as writer:
+    with sole_writer(folder), folder_writer(folder, progress) as writer, inbox.applied(folder, writer):
         yield writer
         writer.settle(progress=progress)
         writer.commit()

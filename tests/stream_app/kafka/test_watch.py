@@ -17,7 +17,9 @@ def test_bursts_are_watched_as_they_open_and_a_new_owner_repeats_none(url, demo,
     output, notices = tmp_path / "watched", tmp_path / "notices"
     with output.open("wb") as out, notices.open("wb") as err:
         watch = subprocess.Popen(
-            [*STREAMGRID, "watch", url, "--format=json", "--tz=Asia/Tokyo"], stdout=out, stderr=err
+            [*STREAMGRID, "watch", url, "--bursts", "--summaries", "--format=json", "--tz=Asia/Tokyo"],
+            stdout=out,
+            stderr=err,
         )
     try:
         wait_for(lambda: "no event" in notices.read_text(), "watch to start")

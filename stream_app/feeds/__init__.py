@@ -1,0 +1,1 @@
+"""Live feeds, and following one into a folder or onto Kafka."""
