@@ -26,7 +26,7 @@ from stream_app.engine.summaries.moments.steps import (
 from stream_app.engine.summaries.moments.surprise import rises
 from stream_app.engine.summaries.moments.voices import Texts, find_texts, merge_texts
 
-STEPS, STEP_VOICES, ENTRIES = 300, 10, 30_000
+STEPS, STEP_VOICES, ENTRIES = 200, 10, 16_000
 
 
 @dataclass(frozen=True, eq=False)

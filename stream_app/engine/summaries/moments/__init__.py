@@ -1,19 +1,22 @@
 """`moments`, the default method: the posts that add the most to the story so far.
 
-What is kept of a run of posts (`summaries/digest.py`):
+What a digest (`summaries/digest.py`) keeps of a run of posts:
     voices.py      who is really speaking: copies, templates and one author's flood count for little
     steps.py       how much each term was used, step by step
     surprise.py    how far a term's use rose above its background
     shortlist.py   the candidates, and a sample of the reports
 
-What is done with it for a question:
-    finding.py     the moments: surges of terms that are used together
-    story.py       what the picks have told so far, and what is left
+What a question does with it:
+    outline.py     the frame's own steps and candidates
+    finding.py     its moments, which `surges.py` groups
+    story.py       what its reports say, and what the picks have left untold
+    support.py     which reports back a candidate
     signals.py     the table of features by which a candidate is scored
-    choice.py      the greedy choice
+    choice.py      the greedy choice, and the lead
     figures.py     the latest telling of a figure that changed
     about.py       the posts that bear on a few words
+    picking.py     the picks of one story
     method.py      all that in order
 
-What was fitted (`scripts/fit.py`): weights.py, and its data.
+`weights.py` reads what `scripts/fit.py` fitted.
 """

@@ -12,32 +12,57 @@ from offline.base.kernels import Floats
 from offline.model.model import Model
 from offline.text.terms import word_terms
 from offline.text.words import split
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.moments.shortlist import highest
 from stream_app.engine.summaries.moments.support import Rows
 from stream_app.engine.summaries.moments.voices import report_scores
-from stream_app.engine.summaries.moments.weights import STEM_LETTERS
+from stream_app.engine.summaries.moments.weights import STEM_LETTERS, Stems
 
 KIN = 0.6
 """A term that begins like a word for one letter less than a stem counts for so much of it."""
 MOST_POSTS = 16_000
 MOST_WORDS = 32
-RELEVANCE_POWER = 1.0
+REPOST_WEIGHT = 0.3
+LIFT = 2.5
+EMPHASIS = {"specific mass": 0.8, "surprise": -0.3, "surge": -0.2}
+"""Added to the weights of the signals: what is particular to the subject matters more than what surged."""
 LEANING = 1.0
 """The weight of the logarithm of relevance in a candidate's score."""
 
 
 class Subject:
-    def __init__(self, text: str, model: Model) -> None:
+    """What some posts say about a few words. `posts` are the most relevant, in their order; each counts as
+    a report as far as it is relevant. In `stems`, specific means specific to the subject.
+    """
+
+    def __init__(self, text: str, runs: Iterable[Columns], model: Model, stems: Stems) -> None:
         words = split([text])
         terms = word_terms(words, model.lexicon, len(model.terms))
         at = np.flatnonzero(terms >= 0)
         asked = dict(list(zip(words.spell(at), terms[at].tolist(), strict=True))[:MOST_WORDS])
-        self._matches = np.array([_matches(word, term, model) for word, term in asked.items()])
-        """Words × terms."""
-        shares = np.array([(row * np.exp(-model.idf)).sum() for row in self._matches])
-        idf = np.maximum(-np.log(shares), 0.5)
+        self._matches = [_matches(word, term, model) for word, term in asked.items()]
+        idf = np.array([max(-np.log((row * np.exp(-model.idf)).sum()), 0.5) for row in self._matches])
         self._weights = idf / idf.sum()
+
+        kept, totals, uses = list[Columns](), np.zeros(2), np.zeros((2, model.term_space))
+        for run in runs:
+            relevance = self.relevance(run)
+            reports = report_scores(run) * np.where(run.has(Trait.REPOST), REPOST_WEIGHT, 1)
+            for way, weights in enumerate((reports * relevance**2, reports)):
+                totals[way] += weights.sum()
+                uses[way] += np.bincount(
+                    stems.ids[run.terms], np.repeat(weights, run.term_count), model.term_space
+                )
+            kept.append(run.where(relevance > 0))
+            if sum(map(len, kept)) > 4 * MOST_POSTS:
+                kept = [self._best(Columns.joined(kept))]
+        posts = self._best(Columns.joined(kept))
+        relevance = self.relevance(posts)
+        self.posts = replace(
+            posts, report=(posts.report * relevance / relevance.max(initial=1e-9)).astype(np.uint8)
+        )
+        specific = _specific(uses, max(totals[0], 1e-9) / max(totals[1], 1e-9))[stems.ids]
+        self.stems = replace(stems, specific=specific, names=stems.names * specific)
 
     def relevance(self, posts: Columns) -> Floats:
         total = np.zeros(len(posts))
@@ -45,23 +70,17 @@ class Subject:
             total += weight * Rows(posts.term_offsets, posts.terms, by_term[posts.terms]).largest()
         return total
 
-    def gather(self, runs: Iterable[Columns]) -> Columns:
-        """Return the most relevant posts, in their order. A post is a report as far as it is relevant."""
-        kept: list[Columns] = []
-        for run in runs:
-            kept.append(run.where(self.relevance(run) > 0))
-            if sum(map(len, kept)) > 4 * MOST_POSTS:
-                kept = [self._best(Columns.joined(kept))]
-        posts = self._best(Columns.joined(kept))
-        relevance = self.relevance(posts)
-        share = (relevance / relevance.max(initial=1e-9)) ** RELEVANCE_POWER
-        return replace(posts, report=(posts.report * share).astype(np.uint8))
-
     def leaning(self, candidates: Columns) -> Floats:
         return LEANING * np.log(self.relevance(candidates))
 
     def _best(self, posts: Columns) -> Columns:
         return posts.take(np.sort(highest(self.relevance(posts) ** 2 * report_scores(posts), MOST_POSTS)))
+
+
+def _specific(uses: Floats, usual: float) -> Floats:
+    """Rate stems from 0, if their reports are as relevant as any, to 1 if they are far more so."""
+    lift = (uses[0] + usual) / (uses[1] + 1) / usual
+    return np.clip(LIFT * np.log(lift) / max(-np.log(usual), 1), 0, 1)
 
 
 def _matches(word: str, term: int, model: Model) -> Floats:

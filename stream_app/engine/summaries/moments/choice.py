@@ -1,6 +1,6 @@
 """The greedy choice: take the candidate with the best score, spend what it tells, and score again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from stream_app.engine.summaries.moments.signals import (
     CHANGING,
     EDITING,
     FIXED,
+    SIGNALS,
     changing_signals,
     fixed_signals,
 )
@@ -25,10 +26,19 @@ DOUBT = 0.25
 
 
 class Scorer:
-    """`leaning` is added to each candidate's score."""
+    """`leaning` is added to each candidate's score, and `emphasis` to the weights of some signals."""
 
-    def __init__(self, story: Story, weights: Weights, leaning: Floats | float = 0.0) -> None:
-        edited = {name: weight + EDITING.get(name, 0) for name, weight in weights.signals.items()}
+    def __init__(
+        self,
+        story: Story,
+        weights: Weights,
+        leaning: Floats | float = 0.0,
+        emphasis: Mapping[str, float] = {},
+    ) -> None:
+        self.story = story
+        edited = {
+            name: weights.signals[name] + EDITING.get(name, 0) + emphasis.get(name, 0) for name in SIGNALS
+        }
         self._fixed = _weighted(fixed_signals(story), [edited[name] for name in FIXED]) + leaning
         self._weights = [edited[name] for name in CHANGING]
 

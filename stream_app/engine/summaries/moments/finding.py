@@ -1,11 +1,7 @@
-"""A frame's moments. A moment is a surge of one term, with the terms that rose in the same posts.
-
-The strongest surge that is left opens a moment, which lasts while its term stays well above its background.
-"""
+"""A frame's moments. A moment is a surge of one term, with the terms that rose in the same posts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,21 +11,13 @@ from offline.base.times import SECOND_US
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.summaries.moments.outline import Outline
 from stream_app.engine.summaries.moments.steps import POSTS, REPORTS, VOICES
+from stream_app.engine.summaries.moments.surges import TERMS, Surges, Uses, group_surges
 from stream_app.engine.summaries.moments.surprise import rises
 
-TERMS = 5
 LEAST_SURPRISE, LEAST_RISE = 7.0, 2.5
 """A surge is so surprising, and has so many times the voices that were expected."""
 MOST_SURGES = 1500
 NAME_FACTOR = 1.5
-EBB = 3.5
-"""A moment is over when its term's share of the voices is down to the peak's over this."""
-TOGETHER = 0.5
-"""A term joins a moment if this share of the posts that have it have the moment's terms too."""
-SAME_ONSET_STEPS = 2
-FEWEST_POSTS = 5
-LONGEST_SHARE = 0.4
-"""A rise that lasts for more of the steps is a change of subject, and no moment."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,33 +33,13 @@ class Moment:
     strength: float
 
 
-class _Surges(NamedTuple):
-    """The strongest first. A slot is a term's place among those that surged."""
-
-    steps: Ints
-    slots: Ints
-    usual: Floats
-    """The share of the voices that was expected."""
-
-
-class _Uses(NamedTuple):
-    """A row for each slot."""
-
-    shares: Floats
-    """Its share of each step's voices."""
-    posts: Floats
-    """Its posts in each step."""
-    texts: Mask
-    """Which of the digest's texts have it. Those of step i are `bounds[i]:bounds[i + 1]`."""
-    bounds: Ints
-
-
 def find_moments(outline: Outline) -> list[Moment]:
     """Return the moments, the strongest first, to the nearest step."""
     steps = outline.steps
     surges, strengths, terms = _surges(outline)
     uses = _uses(outline, terms)
-    found = _group(surges, uses, outline.first_step)
+    found = group_surges(surges, uses, outline.first_step)
+    found = found[~_asides(found[:, 1], found[:, 5] < 0)]
     surge, low, high, posts = found[:, :4].T
     among = offsets_of(steps.totals[:, POSTS].astype(np.int64))
     told = ([term for term in row if term >= 0] for row in np.append(terms, -1)[found[:, 4:]].tolist())
@@ -112,7 +80,13 @@ def whole_seconds(start_us: int, end_us: int) -> tuple[int, int]:
     return start_us - start_us % SECOND_US, end_us + -end_us % SECOND_US
 
 
-def _surges(outline: Outline) -> tuple[_Surges, Floats, Ints]:
+def _asides(onsets: Ints, alone: Mask) -> Mask:
+    """Tell which moments are a single term that rose with a stronger moment: a nickname, an exclamation."""
+    aside: Mask = alone & np.tril(np.abs(onsets[:, None] - onsets) <= 1, -1).any(axis=1)
+    return aside
+
+
+def _surges(outline: Outline) -> tuple[Surges, Floats, Ints]:
     """Return the surges, their strengths, and the term of each slot.
 
     A surge is the stronger for being surprising, of a name, and in posts that read as reports.
@@ -126,10 +100,10 @@ def _surges(outline: Outline) -> tuple[_Surges, Floats, Ints]:
     order = np.argsort(-strengths, kind="stable")[:MOST_SURGES]
     at, own_steps = at[order], np.searchsorted(steps.offsets, at[order], "right") - 1
     terms, slots = np.unique(steps.terms[at], return_inverse=True)
-    return _Surges(own_steps, slots, found.expected[at] / found.windows[own_steps]), strengths[order], terms
+    return Surges(own_steps, slots, found.expected[at] / found.windows[own_steps]), strengths[order], terms
 
 
-def _uses(outline: Outline, terms: Ints) -> _Uses:
+def _uses(outline: Outline, terms: Ints) -> Uses:
     steps, slot_of = outline.steps, np.full(outline.model.term_space, -1, np.int32)
     slot_of[terms] = np.arange(len(terms))
     slots = slot_of[steps.terms]
@@ -145,71 +119,7 @@ def _uses(outline: Outline, terms: Ints) -> _Uses:
     texts = np.zeros((len(terms) + 1, len(order)), np.bool_)  # the last row takes all the other terms
     texts[slot_of[np.concatenate([part.terms for part in both])], places] = True
     bounds = np.searchsorted(text_steps[order], np.arange(len(steps) + 1))
-    return _Uses(voices / np.maximum(steps.totals[:, VOICES], 1), posts, texts, bounds)
-
-
-@kernel
-def _group(surges: _Surges, uses: _Uses, first_step: int) -> Ints:
-    """Return a row for each moment: its surge, its first step, the step after its last, posts, slots."""
-    found, size = np.full((len(surges.steps), 4 + TERMS), -1), 0
-    left, longest = np.ones(len(surges.steps), np.bool_), max(LONGEST_SHARE * (len(uses.bounds) - 1), 4.0)
-    for surge in range(len(left)):
-        if not left[surge]:
-            continue
-        slot, step = surges.slots[surge], surges.steps[surge]
-        low, high = _extent(uses.shares[slot], step, surges.usual[surge], first_step)
-        during = np.flatnonzero(left & (surges.steps >= min(low - 1, step)) & (surges.steps < high))
-        texts, slots = uses.texts[:, uses.bounds[low] : uses.bounds[high]], [slot]
-        posts = round(uses.posts[slot, low:high].sum())
-        if _count(texts[slot], texts[slot]) and posts >= FEWEST_POSTS and high - low <= longest:
-            slots = _companions(texts, surge, surges, during)
-            found[size, 0], found[size, 1], found[size, 2], found[size, 3] = surge, low, high, posts
-            for place in range(min(TERMS, len(slots))):
-                found[size, 4 + place] = slots[place]
-            size += 1
-        for other in during:
-            left[other] = surges.slots[other] not in slots
-    return found[:size]
-
-
-@kernel
-def _extent(shares: Floats, step: int, usual: float, first_step: int) -> tuple[int, int]:
-    """Return the steps around a surge in which a term's share stays high. One low step does not end it."""
-    last = len(shares) - 1
-    peak = step + (shares[min(step + 1, last)] > shares[step])
-    low, high, floor = peak, peak + 1, max(2 * usual, shares[peak] / EBB)
-    while low > first_step and shares[low - 1] >= floor:
-        low -= 1
-    while high <= last and max(shares[high], shares[min(high + 1, last)]) >= floor:
-        floor = max(floor, shares[high] / EBB)
-        high += 1
-    return low, high
-
-
-@kernel
-def _companions(texts: Mask, surge: int, surges: _Surges, during: Ints) -> list[int]:
-    """Return a surge's slot, and those of the other surges whose terms are used with it.
-
-    A term that began with it may also join by way of the first companions: people tell one thing in
-    different words.
-    """
-    slots = [surges.slots[surge]]
-    telling = texts[slots[0]].copy()
-    for indirect in (False, True):
-        tellers = _count(telling, telling)
-        for other in during:
-            slot, prompt = (
-                surges.slots[other],
-                abs(surges.steps[other] - surges.steps[surge]) <= SAME_ONSET_STEPS,
-            )
-            if slot not in slots and (prompt or not indirect):
-                shared, uses = _count(texts[slot], telling), _count(texts[slot], texts[slot])
-                if shared >= TOGETHER * max(uses, 1) or (prompt and shared >= TOGETHER / 2 * tellers):
-                    slots.append(slot)
-        for slot in slots[:TERMS]:
-            for text in range(len(telling)):
-                telling[text] |= texts[slot, text]
-    return slots
+    return Uses(voices / np.maximum(steps.totals[:, VOICES], 1), posts, texts, bounds)
 
 
 @kernel
@@ -247,11 +157,3 @@ def _thickest(uses: Mask, share: float) -> tuple[int, int]:
         if excess > most:
             best, most = (first, post), excess
     return best
-
-
-@kernel
-def _count(some: Mask, others: Mask) -> int:
-    both = 0
-    for at in range(len(some)):
-        both += some[at] & others[at]
-    return both

@@ -12,10 +12,9 @@ from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.stored_cells import DIGEST
 from stream_app.engine.summaries.digest import Digest, join_digests
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
-from stream_app.engine.summaries.moments.about import Subject
+from stream_app.engine.summaries.moments.about import EMPHASIS, Subject
 from stream_app.engine.summaries.moments.choice import Scorer
 from stream_app.engine.summaries.moments.finding import (
-    FEWEST_POSTS,
     Moment,
     moments_told,
     sharpen,
@@ -26,7 +25,8 @@ from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, outlin
 from stream_app.engine.summaries.moments.picking import pick_posts
 from stream_app.engine.summaries.moments.shortlist import CANDIDATES
 from stream_app.engine.summaries.moments.story import REPEAT_JACCARD, Story, Untold
-from stream_app.engine.summaries.moments.weights import shipped, stems_of
+from stream_app.engine.summaries.moments.surges import FEWEST_POSTS
+from stream_app.engine.summaries.moments.weights import Stems, shipped, stems_of
 
 CANDIDATES_A_PICK, WIDEST = 4, 8000
 READABLE_POSTS = 262_144
@@ -39,11 +39,13 @@ TOPIC_FOCUS, PICTURE_POPULARITY = 1.5, 0.5
 def moments(frame: Frame, length: int) -> Iterator[Pick]:
     whole = None if frame.pictures else _story(frame, frame.digest)
     earlier: list[set[int]] = []
-    for story, leaning, lead in _stories(frame, whole, length):
+    for scorer in _scorers(frame, whole, length):
+        story = scorer.story
+        lead = story.opens_event and not (frame.pictures or frame.about or frame.topic is not None)
         posts, found, taken = story.candidates.posts, (whole or story).moments, []
         told = story.moment if found is story.moments else moments_told(posts, found)
         burst_of = cache(partial(_burst, frame))
-        for at, score in pick_posts(story, shipped(), frame.texts, leaning=leaning, lead=lead):
+        for at, score in pick_posts(scorer, frame.texts, lead=lead):
             terms = _term_set(posts, at)
             if all(len(terms & other) < REPEAT_JACCARD * len(terms | other) for other in earlier):
                 taken.append(terms)
@@ -95,33 +97,35 @@ def _term_set(posts: Columns, post: int) -> set[int]:
     return set(terms.tolist()) or {-1 - int(posts.copy_key[post])}
 
 
-def _story(frame: Frame, digest: Digest, size: int = CANDIDATES) -> Story:
+def _story(frame: Frame, digest: Digest, size: int = CANDIDATES, stems: Stems | None = None) -> Story:
     seen = outline(digest, frame.before(BACKGROUND_POSTS), frame.model, size)
-    return Story(seen, stems_of(frame.model, shipped()))
+    return Story(seen, stems or stems_of(frame.model, shipped()))
 
 
-def _stories(frame: Frame, whole: Story | None, length: int) -> Iterator[tuple[Story, Floats | float, bool]]:
-    """Yield stories with ever more candidates, each with their leanings and whether it needs a lead."""
-    subject = Subject(frame.about, frame.model) if frame.about else None
+def _scorers(frame: Frame, whole: Story | None, length: int) -> Iterator[Scorer]:
+    """Yield the frame's story, leaning to what was asked for; then with ever more candidates."""
+    model, subject = frame.model, None
     posts = _by_picture(frame.posts) if frame.pictures else None
-    if subject:
-        posts = subject.gather(frame.parts(frame.start_us, frame.end_us) if posts is None else [posts])
-        if not len(posts):
+    if frame.about:
+        runs = frame.parts(frame.start_us, frame.end_us) if posts is None else [posts]
+        subject = Subject(frame.about, runs, model, stems_of(model, shipped()))
+        if not len(posts := subject.posts):
             return
     size = max(CANDIDATES, CANDIDATES_A_PICK * length)
     while True:
         if whole and posts is None and size == CANDIDATES:
             story = whole
         elif posts is None and frame.count > READABLE_POSTS:
-            story = _story(frame, join_digests(frame.cells(DIGEST), frame.model), size)
+            story = _story(frame, join_digests(frame.cells(DIGEST), model), size)
         else:
-            story = _story(frame, join_digests([frame.posts if posts is None else posts], frame.model), size)
+            digest = join_digests([frame.posts if posts is None else posts], model)
+            story = _story(frame, digest, size, subject.stems if subject else None)
         leaning = subject.leaning(story.candidates.posts) if subject else np.zeros(len(story.candidates))
         if frame.topic is not None:
             leaning += TOPIC_FOCUS * np.log(story.centrality.clip(0.01, None))
         if frame.pictures:
             leaning += PICTURE_POPULARITY * np.log(_carriers(frame.posts, story.candidates.posts))
-        yield story, leaning, story.opens_event and posts is None and frame.topic is None
+        yield Scorer(story, shipped(), leaning, EMPHASIS if subject else {})
         if len(story.candidates) < size or size >= WIDEST:
             return
         size = min(4 * size, WIDEST)

@@ -4,29 +4,26 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from offline.base.kernels import Floats, Ints
+from offline.base.kernels import Ints
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.summaries.moments.choice import Scorer, choose
 from stream_app.engine.summaries.moments.figures import latest_telling
-from stream_app.engine.summaries.moments.story import Story, Untold
-from stream_app.engine.summaries.moments.weights import Weights
+from stream_app.engine.summaries.moments.story import Untold
 
 Read = Callable[[Columns], list[str]]
 
 
-def pick_posts(
-    story: Story, weights: Weights, read: Read, *, leaning: Floats | float = 0.0, lead: bool = False
-) -> Iterator[tuple[int, float]]:
+def pick_posts(scorer: Scorer, read: Read, *, lead: bool = False) -> Iterator[tuple[int, float]]:
     """Yield candidates with their scores, the best first. With `lead`, the first says what happened.
 
     A pick gives way to a later telling of its figures. The lead stays, and that telling follows it.
     """
-    untold = Untold(story)
+    story, untold = scorer.story, Untold(scorer.story)
 
     def texts(candidates: Ints) -> list[str]:
         return read(story.candidates.posts.take(candidates))
 
-    for best, scores in choose(Scorer(story, weights, leaning), untold, lead=lead):
+    for best, scores in choose(scorer, untold, lead=lead):
         latest = latest_telling(best, untold, scores, texts)
         for pick in dict.fromkeys([best, latest] if lead and not untold.picks else [latest]):
             if untold.free[pick]:

@@ -23,7 +23,7 @@ def _has(trait: Trait) -> Callable[[Story], Floats]:
 FIXED: dict[str, Callable[[Story], Floats]] = {
     # Does it read as a report?
     "report": lambda s: _logit(s.candidates.reports.clip(0.01, 0.99)),
-    "length": lambda s: np.log(np.maximum(s.sizes, 1)),
+    "length": lambda s: np.log(np.maximum(s.sizes, 2)),
     "reply": _has(Trait.REPLY),
     "question": _has(Trait.QUESTION),
     "quotation": _has(Trait.QUOTE),

@@ -13,6 +13,7 @@ from stream_app.engine.grid.columns import Columns
 
 POSTS, VOICES, REPORTS = range(3)
 """The three ways to count: every post, independent voices, and voices times their report scores."""
+RECURRING = 12
 FAINT = 0.006
 """A term is dropped from a step in which it has no more than this share of the voices."""
 
@@ -68,10 +69,11 @@ def coarsen(steps: Steps, term_space: int, least_voices: float, least_us: int = 
 
 
 def prune(steps: Steps, most: int) -> Steps:
-    """Keep no more than so many entries: those with the most voices."""
+    """Keep no more than so many entries: those with the most voices, and of terms that recur."""
     if len(steps.terms) <= most:
         return steps
     voices = steps.counts[:, VOICES]
+    voices = voices * np.minimum(np.bincount(steps.terms, voices), RECURRING)[steps.terms]
     kept = np.flatnonzero(voices > np.partition(voices, -most - 1)[-most - 1])
     sizes = np.diff(np.searchsorted(kept, steps.offsets)).astype(np.int32)
     return Steps(steps.first_us, steps.last_us, steps.totals, sizes, steps.terms[kept], steps.counts[kept])

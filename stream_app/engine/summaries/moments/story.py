@@ -46,7 +46,7 @@ class Story:
 
         idf, voices = stems.idf[self.stem_ids], self.by_stem(weights / said.reports)
         self.mass = self.by_stem(weights * said.reports) ** MASS_POWER * idf
-        self.names, self.specific = model.names[self.stem_ids], stems.specific[self.stem_ids]
+        self.names, self.specific = stems.names[self.stem_ids], stems.specific[self.stem_ids]
         self.rare, self._numbers = voices < 2.5, stems.numbers[self.stem_ids]
         self.masses = self.stems.dot(self.mass)
         self.most_mass = self.masses.max(initial=1e-9)

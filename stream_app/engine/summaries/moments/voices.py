@@ -14,7 +14,7 @@ import numpy as np
 
 from offline.base.arrays import spans
 from offline.base.kernels import Floats, Ints, Mask, kernel
-from offline.base.times import MINUTE_US
+from offline.base.times import MINUTE_US, SECOND_US
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, places, spread_out
 
@@ -26,10 +26,11 @@ MOST_PHRASES = 15
 """Enough to tell, and 255 to this power is still a 32-bit float."""
 CAMPAIGN_POSTS = 20
 """So many typed posts with one wording are a campaign. A bot's posts always count as one."""
-CHANT_ECHOES = 3
-"""A chant says its terms again at least so often, and nearly as often as it has terms."""
+CHANT_ECHOES = 2
+"""A chant says its terms again at least so often, and about half as often as it has terms."""
 BOT_POSTS, BOT_TERMS = 6, 5
 ENDORSEMENT = 0.4
+SHOUT_US = 10 * SECOND_US
 TURN_MINUTES = 5
 
 
@@ -69,8 +70,10 @@ class Texts:
         pushed = (self.typed - self.reposts >= CAMPAIGN_POSTS) & (self.posts.term_count >= PHRASE_TERMS)
         begged = self.posts.has(Trait.PLEA) & (self.typed + self.reposts >= CAMPAIGN_POSTS)
         echoes = _sums(self.posts.term_count, self.posts.term_counts) - self.posts.term_count
-        chanted: Mask = echoes >= np.maximum(CHANT_ECHOES, 0.7 * self.posts.term_count)
-        return pushed | begged | chanted
+        chanted: Mask = echoes >= np.maximum(
+            CHANT_ECHOES, np.minimum(0.5 * self.posts.term_count, 4 * CHANT_ECHOES)
+        )
+        return pushed | begged | chanted & ~self.posts.has(Trait.LINK)  # a headline's excerpt repeats it too
 
 
 def report_scores(posts: Columns) -> Floats:
@@ -79,10 +82,10 @@ def report_scores(posts: Columns) -> Floats:
 
 def find_texts(posts: Columns) -> tuple[Ints, Texts]:
     """Fold the copies among posts in time order. Return the texts, after their places among the posts."""
-    # Many people type the same few words, each on their own: those fold only within a minute.
+    # Many people type the same few words, each on their own: those fold only within seconds.
     minutes = posts.time_us // MINUTE_US
     shout = (posts.term_count < PHRASE_TERMS) & ~posts.has(Trait.REPOST | Trait.LINK)
-    keys = posts.copy_key.view(np.int64) + minutes * shout
+    keys = posts.copy_key.view(np.int64) + posts.time_us // SHOUT_US * shout
     numbers, repost = groups_of(keys), posts.has(Trait.REPOST)
     at = np.sort(best_of_each(numbers, wholeness(posts)))
     own, shout = posts.take(at), shout[at]

@@ -40,6 +40,7 @@ class Stems:
     idf: Floats
     specific: Floats
     """From 0 for a stem that other events use as much, to 1 for one of this event alone."""
+    names: Floats
     numbers: Mask
 
 
@@ -57,4 +58,4 @@ def stems_of(model: Model, weights: Weights) -> Stems:
     specific = np.clip(np.log(shares / usual[ids]) / SPECIFIC, 0, 1)
     numbers = np.zeros(model.term_space, np.bool_)
     numbers[[at for stem, at in first.items() if stem[:1].isdigit()]] = True
-    return Stems(ids, np.maximum(-np.log(shares), 0.01), specific, numbers)
+    return Stems(ids, np.maximum(-np.log(shares), 0.01), specific, model.names.astype(np.float64), numbers)
