@@ -46,7 +46,7 @@ GROUPS = {
     "mass": ("specific mass", "name mass"),
     "support": ("support", "support nearby", "support left", "timely", "echo"),
     "surprise": ("surprise", "surprise left", "surge"),
-    "likeness": ("likeness", "likeness nearby", "nearness"),
+    "likeness": ("likeness", "likeness nearby", "nearness", "moment told", "said already"),
     "form": ("length", "reply", "question", "quotation", "cut off"),
 }
 

@@ -78,7 +78,7 @@ def _walk(
     told, worths = event.told[:, places], event.worths.copy()
     fitting = 1.0 if event.relevant is None else 0.5 + 0.5 * event.relevant[places]
     untold, fixed = Untold(story), fixed_signals(story)
-    for _, (_, scores) in zip(
+    for _, (_, scores, _) in zip(
         range(length), choose(Scorer(story, weights), untold, lead=False), strict=False
     ):
         free, gains = np.flatnonzero(untold.free), worths @ told * fitting

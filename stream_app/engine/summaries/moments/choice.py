@@ -46,16 +46,17 @@ class Scorer:
         return self._fixed + _weighted(changing_signals(untold), self._weights)
 
 
-def choose(scorer: Scorer, untold: Untold, *, lead: bool) -> Iterator[tuple[int, Floats]]:
-    """Yield the best free candidate with every candidate's score. The caller tells it, or another."""
+def choose(scorer: Scorer, untold: Untold, *, lead: bool) -> Iterator[tuple[int, Floats, bool]]:
+    """Yield the best free candidate, all the scores, and whether it leads. The caller then tells one."""
     while untold.free.any():
         scores = scorer(untold)
-        favoured = _as_lead(untold, scores) if lead and len(untold.picks) < len(LEADS) else scores
-        yield int(np.argmax(np.where(untold.free, favoured, -np.inf))), scores
+        leading = _as_lead(untold, scores) if lead and len(untold.picks) < len(LEADS) else None
+        favoured = np.where(untold.free, scores, -np.inf) if leading is None else leading
+        yield int(np.argmax(favoured)), scores, leading is not None
 
 
-def _as_lead(untold: Untold, scores: Floats) -> Floats:
-    """Favour the posts that say what the first reports said, unless those were only idle talk."""
+def _as_lead(untold: Untold, scores: Floats) -> Floats | None:
+    """Score the posts that say what the first reports said; or return None, if those were idle talk."""
     story, (share, weight) = untold.story, LEADS[len(untold.picks)]
     first = story.sample.opening(share)
     opening = np.sqrt(story.by_stem(first)) * (story.specific + 0.2)
@@ -63,7 +64,7 @@ def _as_lead(untold: Untold, scores: Floats) -> Floats:
     backing = story.cosines.holding(story.cosines.values < COPY_COSINE).dot(first * untold.reports)
     fit = untold.free & (said >= LEAD_SAID) & (backing > LEAD_BACKING * first.sum())
     if not fit.any():
-        return scores
+        return None
     return np.where(
         fit, scores + weight * np.log(said + 0.05) - DOUBT * (scores.max() - scores) ** 2, -np.inf
     )

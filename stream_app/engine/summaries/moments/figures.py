@@ -9,12 +9,14 @@ from offline.base.kernels import Floats, Ints
 from stream_app.engine.grid.columns import Trait
 from stream_app.engine.summaries.moments.story import MOMENT_STEPS, Untold
 from stream_app.engine.summaries.moments.weights import STEM_LETTERS
+from stream_app.engine.summaries.vectors import best_first
 
 LEAST_COSINE = 0.3
 """A later post can update a pick if their other words are so much alike,"""
 MOST_LOSS = 1.5
 """and its score is at most so much lower."""
-MOST_READ = 6
+MOST_READ = 4
+"""So many of the latest of those are read, and so many of the best."""
 
 _COUNTED = re.compile(r"(?<![^\s(])(\d{1,3}(?:[,.]\d{3})+|\d+) ((?:[^\W\d_]+ ?){1,2})")
 _SHORTEST_WORD = 4
@@ -35,7 +37,7 @@ def figures(text: str) -> dict[str, int]:
 
 
 def latest_telling(pick: int, untold: Untold, scores: Floats, read: Callable[[Ints], list[str]]) -> int:
-    """Return the latest candidate that gives another figure for what the pick counts, or else the pick."""
+    """Return the best candidate with the latest figure for what the pick counts, if that changed."""
     story = untold.story
     numbered = story.candidates.posts.has(Trait.NUMBER)
     if not numbered[pick]:
@@ -44,11 +46,17 @@ def latest_telling(pick: int, untold: Untold, scores: Floats, read: Callable[[In
     later &= scores >= scores[pick] - MOST_LOSS
     if not later.any():
         return pick
-    rivals = np.flatnonzero(later & (story.wording_cosines(pick) >= LEAST_COSINE))[::-1][:MOST_READ]
+    rivals = np.flatnonzero(later & (story.wording_cosines(pick) >= LEAST_COSINE))
     own = figures(read(np.array([pick]))[0]) if len(rivals) else {}
-    for rival, text in zip(rivals.tolist(), read(rivals) if own else (), strict=False):
-        theirs = figures(text)
-        changes = [own[stem] != theirs[stem] for stem in own.keys() & theirs.keys()]
-        if changes and all(changes):
-            return int(rival)
-    return pick
+    if not own:
+        return pick
+    rivals = np.union1d(rivals[-MOST_READ:], rivals[best_first(scores[rivals])[:MOST_READ]])
+    updates = {}
+    for rival, text in zip(rivals.tolist(), read(rivals), strict=True):
+        theirs = {(stem, figure) for stem, figure in figures(text).items() if stem in own}
+        if theirs and theirs.isdisjoint(own.items()):
+            updates[rival] = theirs
+    latest = updates[max(updates)] if updates else set()
+    return max(
+        (rival for rival in updates if updates[rival] & latest), key=lambda at: scores[at], default=pick
+    )

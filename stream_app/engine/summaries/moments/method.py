@@ -87,7 +87,7 @@ def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
 
 def _if_timely(burst: BurstSpan | None, time_us: int) -> BurstSpan | None:
     """A burst explains a post from its own time, or from the instant before it."""
-    margin_us = 0 if burst is None else min((burst.end_us - burst.start_us) // 10, MINUTE_US)
+    margin_us = 0 if burst is None else min((burst.end_us - burst.start_us) // 2, MINUTE_US)
     return burst if burst and burst.start_us - margin_us <= time_us < burst.end_us + margin_us else None
 
 

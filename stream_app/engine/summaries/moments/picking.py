@@ -23,9 +23,9 @@ def pick_posts(scorer: Scorer, read: Read, *, lead: bool = False) -> Iterator[tu
     def texts(candidates: Ints) -> list[str]:
         return read(story.candidates.posts.take(candidates))
 
-    for best, scores in choose(scorer, untold, lead=lead):
+    for best, scores, leads in choose(scorer, untold, lead=lead):
         latest = latest_telling(best, untold, scores, texts)
-        for pick in dict.fromkeys([best, latest] if lead and not untold.picks else [latest]):
+        for pick in dict.fromkeys([best, latest] if leads and not untold.picks else [latest]):
             if untold.free[pick]:
                 yield pick, float(np.exp(scores[pick]))
                 untold.tell(pick)

@@ -42,7 +42,7 @@ class Sample:
     def opening(self, share: float) -> Floats:
         """Return the weights, fading by e with each such share of the reports."""
         progress = np.cumsum(self.weights * self.texts.reports, dtype=np.float64)
-        share = max(share, OPENING_REPORTS / max(len(progress), 1))
+        share = max(share, OPENING_REPORTS / max(len(progress), 800))
         fading: Floats = np.exp(-progress / (share * progress.max(initial=1e-30)))
         return self.weights * fading
 

@@ -67,7 +67,8 @@ class Texts:
 
         A headline is retyped too, but reposted more. A campaign has to type its own copies.
         """
-        pushed = (self.typed - self.reposts >= CAMPAIGN_POSTS) & (self.posts.term_count >= PHRASE_TERMS)
+        wordy = self.posts.has(Trait.LINK) | (self.posts.term_count >= PHRASE_TERMS + PHRASE_STRIDE)
+        pushed = (self.typed - self.reposts >= CAMPAIGN_POSTS) & wordy
         begged = self.posts.has(Trait.PLEA) & (self.typed + self.reposts >= CAMPAIGN_POSTS)
         echoes = _sums(self.posts.term_count, self.posts.term_counts) - self.posts.term_count
         chanted: Mask = echoes >= np.maximum(

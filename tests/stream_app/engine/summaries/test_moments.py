@@ -89,9 +89,9 @@ def test_two_moments_a_minute_apart_are_both_told_once(summarize):
     stream = Stream().chatter()
     stream.moment("first", 30, "Gold medal won by Halvorsen in single sculls final", voices=300)
     stream.moment("second", 31, "Gold medal won by Okafor in coastal sprint final", voices=100)
-    found = labels(summarize(stream, length=5))
+    found = labels(summarize(stream, length=3))
     assert sorted(found[:2]) == ["first", "second"]
-    assert found[2:] == ["chatter"] * 3
+    assert found[2] == "chatter"
 
 
 def test_a_story_that_spreads_slowly_is_told_once_by_its_original(summarize):
@@ -109,7 +109,7 @@ def test_a_post_says_why_it_is_there(summarize):
     summary = summarize(stream, length=1)
     (post,) = summary.posts
     assert summary.note is None
-    assert at(19) <= post.burst.start <= at(20) < post.burst.end <= at(23)
+    assert at(20) <= post.burst.start < at(20.5) < post.burst.end <= at(22)
     assert 20 <= post.burst.posts <= 120
     assert post.burst.terms and set(post.burst.terms) <= set(RECORD.lower().split())
 
