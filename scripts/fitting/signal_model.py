@@ -18,7 +18,7 @@ from stream_app.engine.report_score import report_column, word_logits
 from stream_app.engine.summaries.digest import make_digest, merge_digests
 from stream_app.engine.summaries.moments.choice import Scorer, choose
 from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, Outline, outline
-from stream_app.engine.summaries.moments.signals import SIGNALS, changing_signals, fixed_signals
+from stream_app.engine.summaries.moments.signals import AGAINST, SIGNALS, changing_signals, fixed_signals
 from stream_app.engine.summaries.moments.story import Story, Untold
 from stream_app.engine.summaries.moments.weights import Weights, stems_of
 
@@ -119,5 +119,6 @@ def fit_signals(states: Sequence[State], without: Sequence[str] = ()) -> dict[st
             sizes
         ) + PENALTY * weights
 
-    best = minimize(loss, np.zeros(len(SIGNALS)), jac=True, method="L-BFGS-B").x
+    bounds = [(None, 0) if name in AGAINST else (0, None) for name in SIGNALS]
+    best = minimize(loss, np.zeros(len(SIGNALS)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(weight, 3) for name, weight in zip(SIGNALS, (best / spread).tolist(), strict=True)}

@@ -80,7 +80,8 @@ class Subject:
 def _specific(uses: Floats, usual: float) -> Floats:
     """Rate stems from 0, if their reports are as relevant as any, to 1 if they are far more so."""
     lift = (uses[0] + usual) / (uses[1] + 1) / usual
-    return np.clip(LIFT * np.log(lift) / max(-np.log(usual), 1), 0, 1)
+    rated: Floats = LIFT * np.log(lift) / max(-np.log(usual), 1)
+    return rated.clip(0, 1)
 
 
 def _matches(word: str, term: int, model: Model) -> Floats:

@@ -21,8 +21,10 @@ LEADS = ((OPENING, 25.0), (2 * OPENING, 6.0))
 """For each of the first picks of a news event: the share of the reports that open it, and their weight."""
 LEAD_SAID, LEAD_BACKING = 0.7, 0.08
 """A lead says this share of the most that any post says of the opening, and is like that share of it."""
-DOUBT = 0.25
-"""A lead loses this much of the square of its distance from the best score: it must be a good post too."""
+LEAD_LIFT = 3.0
+"""That is so many times its share of all the reports: what is said every day is no news."""
+DOUBT, MOST_DOUBT = 0.25, 4.0
+"""A lead loses this much of the square of its distance from the best score, and is at most so far."""
 
 
 class Scorer:
@@ -61,8 +63,12 @@ def _as_lead(untold: Untold, scores: Floats) -> Floats | None:
     first = story.sample.opening(share)
     opening = np.sqrt(story.by_stem(first)) * (story.specific + 0.2)
     said = story.stems.dot(opening * untold.stems) / story.stems.dot(opening).max(initial=1e-9)
-    backing = story.cosines.holding(story.cosines.values < COPY_COSINE).dot(first * untold.reports)
-    fit = untold.free & (said >= LEAD_SAID) & (backing > LEAD_BACKING * first.sum())
+    like, every = story.cosines.holding(story.cosines.values < COPY_COSINE), story.sample.weights
+    backing, usual = (
+        like.dot(weights * untold.reports) / max(weights.sum(), 1e-9) for weights in (first, every)
+    )
+    fit = untold.free & (said >= LEAD_SAID) & (backing > np.maximum(LEAD_BACKING, LEAD_LIFT * usual))
+    fit &= scores.max() - scores <= MOST_DOUBT
     if not fit.any():
         return None
     return np.where(

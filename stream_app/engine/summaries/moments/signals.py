@@ -55,9 +55,13 @@ CHANGING: dict[str, Callable[[Story, Untold], Floats]] = {
     "nearness": lambda s, u: u.nearness,
 }
 SIGNALS = (*FIXED, *CHANGING)
+AGAINST = {"length", "reply", "question", "quotation", "cut off", "template", "rare stems", "off the subject"}
+AGAINST |= {"moment told", "said already", "likeness", "likeness nearby", "echo", "nearness"}
+"""These can only count against a post, and the others only for it, whatever the judged events suggest."""
 EDITING = {
     "surge": 0.15,
     "said already": -1.0,
+    "likeness": -0.3,
     "moment told": -0.5,
     "reposts": 0.2,
     "off the subject": -0.5,

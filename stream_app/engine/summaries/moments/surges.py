@@ -18,8 +18,8 @@ TOGETHER = 0.5
 SAME_ONSET_STEPS = 2
 FEWEST_POSTS = 5
 LONGEST_SHARE = 0.2
-"""A moment lasts for at most this share of the steps. A term that stays high twice as long from the very first
-step, where there is no background, is the event's own and makes no moment."""
+"""A moment lasts for at most this share of the steps. A term that stays high twice as long from the
+first step, where there is no background, is the event's own and no moment."""
 
 
 class Surges(NamedTuple):

@@ -7,7 +7,7 @@ from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.digest import join_digests
 from stream_app.engine.summaries.moments.choice import Scorer
 from stream_app.engine.summaries.moments.outline import outline
-from stream_app.engine.summaries.moments.signals import CHANGING, EDITING, FIXED, SIGNALS
+from stream_app.engine.summaries.moments.signals import AGAINST, CHANGING, EDITING, FIXED, SIGNALS
 from stream_app.engine.summaries.moments.story import Story, Untold
 from stream_app.engine.summaries.moments.weights import Stems, shipped
 from tests.columns import columns
@@ -77,8 +77,6 @@ CASES = {
     "echo": ("reteller", "bystander", "teller"),
     "nearness": ("bystander", "plain", "teller"),
 }
-AGAINST = {"length", "reply", "question", "quotation", "cut off", "template", "rare stems", "off the subject"}
-AGAINST |= {"moment told", "said already", "likeness", "likeness nearby", "echo", "nearness"}
 
 
 @pytest.fixture(scope="module")
