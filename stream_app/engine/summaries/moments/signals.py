@@ -59,7 +59,8 @@ AGAINST = {"length", "reply", "question", "quotation", "cut off", "template", "r
 AGAINST |= {"moment told", "said already", "likeness", "likeness nearby", "echo", "nearness"}
 """These can only count against a post, and the others only for it, whatever the judged events suggest."""
 EDITING = {
-    "surge": 0.15,
+    "surge": 0.35,
+    "timely": 0.7,
     "said already": -1.0,
     "likeness": -0.3,
     "moment told": -0.5,
