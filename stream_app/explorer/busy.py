@@ -24,7 +24,7 @@ class BusyFrame(Struct):
 
 def busy_frame(source: Source, **framing: Unpack[Framing]) -> BusyFrame | None:
     """Return a frame with most of the posts, if they lie in under half of the time."""
-    zone, grid = find_zone(source.tz), source.grid(**framing | {"scale": None})
+    zone, grid = find_zone(source.tz), source.volume(**framing | {"scale": None})
     total, busy = sum(grid.volume), None
     for _ in range(ROUNDS if total >= FEWEST_POSTS else 0):
         low, high = shortest_run(grid.volume, SHARE * sum(grid.volume))
@@ -37,7 +37,7 @@ def busy_frame(source: Source, **framing: Unpack[Framing]) -> BusyFrame | None:
         if share < SHARE**2:
             break
         busy = BusyFrame(start, end, share)
-        grid = source.grid(**framing | {"start": start, "end": end, "scale": None})
+        grid = source.volume(**framing | {"start": start, "end": end, "scale": None})
     return busy
 
 

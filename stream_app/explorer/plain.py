@@ -14,7 +14,7 @@ def plain_report(contents: Contents) -> str:
     count = f"{len(summary.posts)} {tally(summary.posts_in_frame, summary.filters)}"
     moments = sorted(contents.moments, key=lambda told: told[0].start)
     topics = "".join(
-        f"<tr><td><bdi>{escape(' '.join(topic.terms))}</bdi></td><td>{topic.posts:,}</td></tr>"
+        f"<tr><td><bdi>{escape(topic.name or ' '.join(topic.terms))}</bdi></td><td>{topic.posts:,}</td></tr>"
         for topic in contents.topics["posts"].topics[:_TOPICS]
     )
     chapters = {
@@ -53,6 +53,7 @@ def _post(post: RankedPost) -> str:
     day, time = _minute(post.time).split()
     facts = [f'<bdi class="author">{escape(post.author)}</bdi>'] if post.author else []
     facts += [f"<span>{post.copies:,} copies</span>"] if post.copies > 1 else []
+    facts += ["<span>Seems to deny or correct an earlier post</span>"] if post.challenges else []
     if post.url and post.url.lower().startswith(("http://", "https://")):
         facts.append(f'<a href="{escape(post.url)}" rel="noopener noreferrer nofollow">Original</a>')
     return (

@@ -40,7 +40,7 @@ export class MomentList {
   /** `flagged` are the numbers that the timeline shows. */
   draw({ moments, clock, frame }, flagged) {
     const unflagged = inTime(moments).filter(({ number }) => !flagged.includes(number));
-    const count = `${moments.length < MOMENTS ? "" : "The top "}${counted(moments.length, "moment")}`;
+    const count = `${moments.length < FLAGS ? "" : "The top "}${counted(moments.length, "moment")}`;
     const named = unflagged.map((moment) => termsOf(moment, 2)).join(", ");
     fill(
       this.line,

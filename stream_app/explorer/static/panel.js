@@ -111,8 +111,7 @@ export class Panel {
     const { show, methods } = this.view;
     const options = show === "compare" ? { format, methods } : { format };
     try {
-      const text = await rendered(this.requests()[0], options);
-      const address = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })); // saved, not shown
+      const address = URL.createObjectURL(await rendered(this.requests()[0], options));
       download(`${show}.${format}`, address);
       setTimeout(() => URL.revokeObjectURL(address), 60_000);
       trouble(this, null);

@@ -55,11 +55,10 @@ function when(post, clock, frame) {
   return el("time", { dateTime: post.time, title }, day && el("span", {}, `${day} `), time);
 }
 
-function facts({ author, copies, reposts, rank, gone, url }, actions) {
+function facts({ author, copies, reposts, rank, gone, url }) {
   const fact = (key, text, properties) => text && el("span", { "data-key": key, ...properties }, text);
   const spread =
     reposts > copies ? counted(reposts, "repost") : copies > 1 && counted(copies, "copy", "copies");
-  const buttons = actions.map(([text, title, act]) => linkButton(text, act, { title, "data-key": text }));
   return el(
     "p.facts",
     {},
@@ -67,11 +66,15 @@ function facts({ author, copies, reposts, rank, gone, url }, actions) {
     fact("spread", spread),
     fact("rank", !gone && rank && `rank ${rank}`, { title: "Its place by importance" }),
     link(url, "Original ↗"),
-    fact("actions", buttons.length && buttons, { className: "actions" }),
   );
 }
 
-function why({ burst, gone, challenges, topic_terms: topicTerms }, method, { clock, frame }) {
+function buttons(actions) {
+  const one = ([text, title, act]) => linkButton(text, act, { title, "data-key": text });
+  return actions.length > 0 && el("p.actions", { "data-key": "actions" }, actions.map(one));
+}
+
+function why({ burst, gone, challenges, topic_name: topicName }, method, { clock, frame }) {
   const named = (text) => text && [": ", el("bdi", {}, text)];
   if (gone) return el("p.why", {}, "No longer in the list; it stays while you read");
   if (challenges)
@@ -80,7 +83,7 @@ function why({ burst, gone, challenges, topic_terms: topicTerms }, method, { clo
     const start = clock.stamp(frameOf(burst)[0], frame).join(" ").trim();
     return el("p.why.burst", {}, `${counted(burst.posts, "post")} from ${start}`, named(termsOf(burst)));
   }
-  return method && el("p.why", {}, AIMS[method], method === "paper" && named(topicTerms.join(" ")));
+  return method && el("p.why", {}, AIMS[method], method === "paper" && named(topicName));
 }
 
 /** A thumbnail that the event holds. A picture that is only an address stays a link, so nothing is loaded. */
@@ -117,7 +120,7 @@ export function postList(
       { "data-id": post.id, "data-key": `${post.id} ${post.time} ${post.digest ?? post.picture}` },
       gallery && picture(post, thumbnail),
       when(post, clock, frame),
-      el("div", {}, words(post), facts(post, actions(post)), why(post, method, { clock, frame })),
+      el("div", {}, words(post), facts(post), why(post, method, { clock, frame }), buttons(actions(post))),
     );
   const none = `There are no posts ${limits ? `${limits} ` : ""}in this frame.`;
   return [

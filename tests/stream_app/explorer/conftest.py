@@ -57,7 +57,7 @@ def address(source):
 
 
 @pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
+def browser(request, tmp_path_factory):
     """Not for the whole session: Playwright keeps an event loop running in this thread."""
     programs, options = BROWSERS[request.param]
     program = next(filter(None, map(shutil.which, programs)), None)
@@ -67,7 +67,11 @@ def browser(request):
 
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = getattr(playwright, request.param).launch(executable_path=program, **options)
+        downloads = tmp_path_factory.mktemp("downloads")
+        browser = getattr(playwright, request.param).launch(
+            executable_path=program, downloads_path=downloads, **options
+        )
+        browser.downloads = downloads
         yield browser
         browser.close()
 

@@ -48,9 +48,21 @@ def drag(page, start, end):
 
 
 def saved(page, label):
-    with page.expect_download() as download:
-        page.get_by_label(label, exact=True).click()
-    return Path(download.value.path())
+    """Press a button, and return the file that it saves."""
+    button = page.get_by_label(label, exact=True)
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as download:
+            button.click()
+        return Path(download.value.path())
+    folder = page.context.browser.downloads  # Playwright hears of only some of Firefox's
+    before = set(folder.iterdir())
+    button.click()
+    for _ in range(600):
+        page.wait_for_timeout(100)
+        new = list(set(folder.iterdir()) - before)
+        if len(new) == 1 and new[0].suffix != ".part" and new[0].stat().st_size:
+            return new[0]
+    raise AssertionError(f"{label} saved nothing")
 
 
 def enter(page, field, text):

@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -116,8 +115,8 @@ def test_markup_in_terms_stays_text_in_the_charts_and_their_files(page, source):
             reply = source.answer(request)
             for named in (*getattr(reply, "rows", ()), *getattr(reply, "bursts", ())):
                 named.terms = [term]
-                if hasattr(named, "name"):
-                    named.name = term
+            for row in getattr(reply, "rows", ()):
+                row.name = term
             return reply
 
     with serving(Source(Marked())) as address:
@@ -142,8 +141,8 @@ def test_a_narrow_dark_page_has_its_gallery_and_search(page, address, source):
     page.get_by_role("button", name="Show all").click()
     expect(page.locator(".names button")).to_have_count(len(source.grid().rows))
     page.fill("#search", "MARCHBANKS")
-    found = sum(any("marchbanks" in term for term in row.terms) for row in source.grid().rows)
-    expect(page.locator(".names button")).to_have_text([re.compile("marchbanks")] * found)
+    found = sum("marchbanks" in " ".join([row.name, *row.terms]).lower() for row in source.grid().rows)
+    expect(page.locator(".names button")).to_have_count(found)
     expect(page.locator("#all-topics tbody tr")).to_have_count(found)
     assert found and page.evaluate("document.documentElement.scrollWidth") == 360
 
