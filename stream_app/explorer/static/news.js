@@ -3,7 +3,7 @@
 import { frameOf, MINUTE } from "./clock.js";
 import { button, byId, el, fill } from "./dom.js";
 import { isSame, MOMENTS, strength, termsOf } from "./moments.js";
-import { Part } from "./part.js";
+import { Part, recordOf } from "./part.js";
 
 const SHOWN = 2;
 const [STRONG, TELLING] = [40, 15];
@@ -31,10 +31,10 @@ export class News {
     this.since ??= this.now;
     const { filters } = this.view;
     const request = { kind: "bursts", length: MOMENTS, frame: whole, ...filters };
-    if (grew) this.part.update([request], { version, question: filters });
+    if (grew) this.part.update([request], { version, question: filters, look: recordOf(status) });
   }
 
-  /** The unread are always taken from the latest reply, so that a removed post leaves them too. */
+  /** An unread moment stays if a reply no longer has it, unless that may be because its post was removed. */
   hear(moments, again) {
     if (!again && this.read) this.since = this.now; // other filters have other moments, which are no news
     if (!again) this.read = [];
@@ -42,7 +42,9 @@ export class News {
       frameOf(moment)[0] >= this.since - MINUTE &&
       isNotable(moment, moments) &&
       !this.read.some((old) => isSame(old, moment));
-    this.unread = moments.filter(isNew).toSorted((a, b) => frameOf(b)[0] - frameOf(a)[0]);
+    const isLapsed = (moment) => !moments.some((other) => isSame(other, moment));
+    const kept = again && this.part.keptItsLook ? this.unread.filter(isLapsed) : [];
+    this.unread = [...moments.filter(isNew), ...kept].sort((a, b) => frameOf(b)[0] - frameOf(a)[0]);
     this.draw();
   }
 

@@ -5,7 +5,7 @@ import { frameOf } from "./clock.js";
 import { button, byId, download, el, fill, linkButton, notice, number } from "./dom.js";
 import { Field } from "./fields.js";
 import { followed } from "./followed.js";
-import { Part } from "./part.js";
+import { Part, recordOf } from "./part.js";
 import { postsBeingRead } from "./place.js";
 import { postList } from "./posts.js";
 import { trouble } from "./trouble.js";
@@ -54,8 +54,7 @@ export class Panel {
     if (trace) return this.part.suspend();
     if (isReversed(frame)) return this.suspend();
     const requests = this.requests();
-    const look = `${status.removed} ${status.first}`; // changes if posts are removed, or the event is built anew
-    this.part.update(requests, { version, question: [show, requests], look });
+    this.part.update(requests, { version, question: [show, requests], look: recordOf(status) });
   }
 
   suspend() {
@@ -70,8 +69,7 @@ export class Panel {
   draw(replies, { again }) {
     const { show, pictures, clock } = this.view;
     const read = new Set(postsBeingRead().map((post) => post.dataset.id));
-    if (this.record !== this.part.look) read.clear(); // a post that has left may have been withdrawn
-    if (this.part.isCurrent) this.record = this.part.look;
+    if (!this.part.keptItsLook) read.clear(); // a post that has left may have been withdrawn
     this.lists = replies.map((reply, at) =>
       again ? followed(this.lists[at], reply, read) : { ...reply, since: frameOf(reply)[1] },
     );

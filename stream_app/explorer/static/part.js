@@ -6,6 +6,9 @@ import { trouble } from "./trouble.js";
 
 const LONGEST_REST_MS = 4000;
 
+/** A look that changes when posts are removed, or the event is built anew. */
+export const recordOf = (status) => `${status.removed} ${status.first}`;
+
 /** One at a time: a browser has few connections to a server, and the status must always find one. */
 async function askInTurn(requests, signal) {
   const replies = [];
@@ -24,8 +27,9 @@ export class Part {
     return this.answered === this.question;
   }
 
-  get isCurrent() {
-    return this.version === this.latest;
+  /** Whether the look is that of the last drawing of what was then the latest version. */
+  get keptItsLook() {
+    return this.look === this.settledLook;
   }
 
   /**
@@ -76,10 +80,11 @@ export class Part {
 
   show(again) {
     const drawing = this.text + JSON.stringify(this.look);
-    if (drawing === this.drawing && again) return;
+    const isNew = drawing !== this.drawing;
     this.drawing = drawing;
-    if (again) keepingPlace(() => this.draw(this.replies, { again }));
-    else this.draw(this.replies, { again });
+    if (!again) this.draw(this.replies, { again });
+    else if (isNew) keepingPlace(() => this.draw(this.replies, { again }));
+    if (this.version === this.latest) this.settledLook = this.look;
   }
 
   settle(message) {

@@ -12,7 +12,7 @@ const LIVE_MS = 15 * SECOND;
 export const pause = (ms = POLL_MS) => new Promise((resolve) => setTimeout(resolve, ms));
 
 function lapse(ms) {
-  if (ms < MINUTE) return `${5 * Math.floor(ms / (5 * SECOND))} s`;
+  if (ms < MINUTE) return `${5 * Math.floor(ms / (5 * SECOND))}\u00a0s`;
   return ms < 120 * MINUTE ? `${Math.floor(ms / MINUTE)} min` : `${Math.floor(ms / (60 * MINUTE))} h`;
 }
 
