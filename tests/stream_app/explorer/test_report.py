@@ -100,7 +100,7 @@ def test_a_filtered_report_says_so_and_covers_sensitive_pictures(page, festival,
 
 def test_a_topics_report_draws_only_its_posts(page, source, tmp_path):
     topic = source.topics().topics[0]
-    write_report(source, tmp_path / "report.html", topic=topic.topic)
+    write_report(source, tmp_path / "report.html", topic=topic.topic, start="2025-09-17")
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#timeline-title")).to_contain_text(f"only those of topic {topic.topic}")
     assert sum(page.locator("#timeline .plot").evaluate("plot => plot.data[0].y.slice(0, -1)")) == topic.posts
