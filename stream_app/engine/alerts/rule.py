@@ -17,7 +17,8 @@ from offline.base.kernels import Floats, Ints, Mask
 from offline.base.times import MINUTE_US, SECOND_US
 from stream_app.engine.alerts.window import Window, texts_of
 from stream_app.engine.grid.columns import Columns, Trait
-from stream_app.engine.summaries.moments.finding import FEWEST_POSTS, LEAST_SURPRISE, TERMS, TOGETHER
+from stream_app.engine.summaries.moments.finding import LEAST_SURPRISE
+from stream_app.engine.summaries.moments.surges import FEWEST_POSTS, TERMS, TOGETHER
 
 WINDOW_POSTS = (300, 75)
 WINDOW_US = 30 * SECOND_US

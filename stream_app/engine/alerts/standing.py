@@ -21,7 +21,8 @@ from stream_app.engine.grid.blocks import Stored
 from stream_app.engine.grid.columns import RECORDED, Columns
 from stream_app.engine.keys import language_of
 from stream_app.engine.selection import Selection
-from stream_app.engine.summaries.moments.finding import TERMS, Moment, sharpen
+from stream_app.engine.summaries.moments.finding import Moment, sharpen
+from stream_app.engine.summaries.moments.surges import TERMS
 from stream_app.protocol import Alert, RankedPost
 
 _SPELLERS = 500

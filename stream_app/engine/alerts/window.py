@@ -9,7 +9,8 @@ import numpy as np
 from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.text.lexicon import BUCKETS
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.summaries.moments.finding import FEWEST_POSTS, LEAST_RISE
+from stream_app.engine.summaries.moments.finding import LEAST_RISE
+from stream_app.engine.summaries.moments.surges import FEWEST_POSTS
 from stream_app.engine.summaries.moments.surprise import CROWD_VOICES, LEAST_EXPECTED, surprise
 from stream_app.engine.summaries.moments.voices import Texts, find_texts
 
