@@ -23,7 +23,7 @@ LEAD_SAID, LEAD_BACKING = 0.7, 0.08
 """A lead says this share of the most that any post says of the opening, and is like that share of it."""
 LEAD_LIFT = 3.0
 """That is so many times its share of all the reports: what is said every day is no news."""
-DOUBT, MOST_DOUBT = 0.25, 4.0
+DOUBT, MOST_DOUBT = 0.25, 6.0
 """A lead loses this much of the square of its distance from the best score, and is at most so far."""
 
 
