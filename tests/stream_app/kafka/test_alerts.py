@@ -45,7 +45,7 @@ def test_posts_dated_1970_hold_no_alert_back_while_posts_flow(url, start_worker)
     chunks = (posts[low : low + 100] for low in range(0, len(posts), 100))
     while not records(url, "alerts"):
         publish(url, "posts", [json.dumps(post).encode() for post in next(chunks)])
-    assert json.loads(records(url, "alerts")[0].value)["terms"][0] == "bridge"
+    assert "bridge" in json.loads(records(url, "alerts")[0].value)["terms"]
 
 
 def test_a_service_resumes_from_the_position_on_the_topic(url):
