@@ -163,7 +163,7 @@ class Soak:
                 return True
             return False
 
-        wait_for(done, "the retraining")
+        wait_for(done, "the retraining", timeout_s=3600)
 
     def _owners(self) -> list[LocalWorker]:
         for worker in self._workers:
