@@ -51,3 +51,14 @@ class Stream:
 def labels(summary):
     """The labels of a summary's posts, by rank."""
     return [post.id.split("-")[0] for post in sorted(summary.posts, key=lambda post: post.rank)]
+
+
+def standing_texts(path):
+    """The texts by id of a file in which edits and removals follow their posts."""
+    texts = {}
+    for record in map(json.loads, path.read_bytes().splitlines()):
+        if "remove" in record:
+            del texts[record["remove"]["id"]]
+        else:
+            texts[record["id"]] = record["text"]
+    return texts

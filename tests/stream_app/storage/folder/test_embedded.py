@@ -13,7 +13,7 @@ import pytest
 import stream_app
 from offline.base.folders import sole_writer
 from stream_app import StreamGridError
-from tests.streams import Stream, labels
+from tests.streams import Stream, labels, standing_texts
 
 KILLED_MIDWAY = """
 import os, signal, sys, stream_app
@@ -157,3 +157,14 @@ def test_a_stored_event_of_format_1_opens_whole_and_grows(tmp_path):
         assert source.summarize(pictures=True).posts[0].picture == "https://example.org/boat.jpg"
         stream_app.build(stored / "posts.jsonl", event)
         assert (source.status().posts, source.status().duplicates) == (len(posts), len(posts))
+
+
+def test_a_stored_event_of_format_2_opens_whole_and_remembers_its_edit_and_removal(tmp_path):
+    stored = Path(__file__).parents[2] / "event-format-2"
+    event = shutil.copytree(stored / "event", tmp_path / "event")
+    with stream_app.open(event) as source:
+        for _ in range(2):
+            found = source.summarize(method="random", length=1000).posts
+            assert {post.id: post.text for post in found} == standing_texts(stored / "posts.jsonl")
+            assert source.summarize(match="capsizes").posts and source.status().removed == 1
+            stream_app.build(stored.with_name("event-format-1") / "posts.jsonl", event)
