@@ -103,12 +103,14 @@ def _trace(trace: Trace) -> Sheet:
 def _topics(found: TopicList) -> Sheet:
     return Sheet(
         objects=found.topics,
-        fields=("topic", "terms", "posts", "peakiness", "persistence"),
-        records=[(t.topic, " ".join(t.terms), t.posts, t.peakiness, t.persistence) for t in found.topics],
+        fields=("topic", "terms", "posts", "peakiness", "persistence", "name"),
+        records=[
+            (t.topic, " ".join(t.terms), t.posts, t.peakiness, t.persistence, t.name) for t in found.topics
+        ],
         title=f"{_frame(found)}: {len(found.topics)} topics, in intervals of {found.scale}",
-        columns=("Topic", "Posts", "Timeline", "Peakiness", "Persistence", "Terms"),
+        columns=("Topic", "Posts", "Timeline", "Peakiness", "Persistence", "Name"),
         rows=[
-            (str(t.topic), t.posts, sparkline(t.timeline), t.peakiness, t.persistence, " ".join(t.terms[:6]))
+            (str(t.topic), t.posts, sparkline(t.timeline), t.peakiness, t.persistence, t.name)
             for t in found.topics
         ],
     )
@@ -120,7 +122,7 @@ def _bursts(found: BurstList) -> Sheet:
         objects=found.bursts,
         fields=_BURST_FIELDS,
         records=[_burst_record(burst) for burst in found.bursts],
-        title=f"{_frame(found)}: top bursts, in intervals of {found.scale}",
+        title=f"{_frame(found)}: top bursts",
         columns=("From", "To", "Posts", "A minute", "Rising terms"),
         rows=[
             (_clock(b.start, found), _clock(b.end, found), b.posts, b.rate, " ".join(b.terms))

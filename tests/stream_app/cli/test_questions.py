@@ -70,7 +70,7 @@ def test_an_empty_frame_gives_an_empty_summary(ask):
 
 def test_bursts_come_by_rate_with_their_terms(ask):
     first, second = ask("bursts")
-    assert first["from"] == at(20) < first["to"] < at(22)
+    assert at(20) <= first["from"] < at(20.2) < first["to"] < at(22)
     assert 70 <= first["posts"] <= 120 and first["rate"] > second["rate"]
     assert first["terms"][0] in first["post"]["text"].lower()
     assert {"kenyan", "rower", "achieng", "record"} & set(second["terms"])
@@ -93,7 +93,7 @@ def test_compare_takes_the_top_bursts_and_scores_a_reference(ask, tmp_path):
     reference.write_text("Norwegian boat capsizes near northern buoy; crew rescued.", encoding="utf-8-sig")
     first, second = ask("compare", "-n", 1, "--reference", reference)
     assert [summary["method"] for summary in first["summaries"]] == list(METHODS)
-    assert (first["from"], second["from"]) == (at(20), at(40))
+    assert (first["from"][:16], second["from"][:16]) == (at(20)[:16], at(40)[:16])
     assert (first["rouge"]["moments"]["rouge2"]["recall"], second["rouge"]["moments"]["rouge1"]["f1"]) == (
         1,
         0,

@@ -70,7 +70,7 @@ def sharpen(moment: Moment, runs: Iterable[Columns]) -> Moment:
     """
     found = [(run.time_us, _having(run.term_count, run.terms, moment.terms[0])) for run in runs]
     times_us, uses = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
-    first, last = _thickest(uses, np.count_nonzero(uses) / len(uses) / 3)
+    first, last = _thickest(uses, np.count_nonzero(uses) / len(uses) / 5)
     start_us, end_us = whole_seconds(int(times_us[first]), int(times_us[last]) + 1)
     inside = uses[slice(*np.searchsorted(times_us, [start_us, end_us]))]
     return Moment(start_us, end_us, moment.terms, int(np.count_nonzero(inside)), len(inside), moment.strength)

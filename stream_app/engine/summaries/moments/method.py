@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from offline.base.kernels import Floats
-from offline.base.times import MINUTE_US
+from offline.base.times import MINUTE_US, SECOND_US
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.stored_cells import DIGEST
 from stream_app.engine.summaries.digest import Digest, join_digests
@@ -79,6 +79,7 @@ def best_tellings(frame: Frame, most: int) -> list[Pick]:
 def _burst(frame: Frame, moment: Moment) -> BurstSpan | None:
     start_us, end_us = whole_seconds(moment.start_us, moment.end_us)
     if moment.among <= COUNTABLE_POSTS:
+        start_us -= (end_us - start_us) // 4 // SECOND_US * SECOND_US  # it may begin in the step before
         moment = sharpen(moment, frame.parts(max(start_us, frame.start_us), min(end_us, frame.end_us)))
         start_us, end_us = moment.start_us, moment.end_us
     span = max(start_us, frame.start_us), min(end_us, frame.end_us)

@@ -16,6 +16,10 @@ def _logit(share: Floats) -> Floats:
     return np.log(share / (1 - share))
 
 
+def _surprise_left(story: Story, untold: Untold) -> Floats:
+    return (untold.surprise.sums + 1) / (story.surprise.sums + 1)
+
+
 def _has(trait: Trait) -> Callable[[Story], Floats]:
     return lambda story: story.candidates.posts.has(trait).astype(np.float64)
 
@@ -44,8 +48,8 @@ CHANGING: dict[str, Callable[[Story, Untold], Floats]] = {
     "support left": lambda s, u: (s.support.dot(u.reports) + s.slight) / (s.support.sums + 2 * s.slight),
     # What rose?
     "surprise": lambda s, u: np.log1p(u.surprise.largest()),
-    "surge": lambda s, u: np.log1p(s.surge) * (u.retellings == 0),
-    "surprise left": lambda s, u: (u.surprise.sums + 1) / (s.surprise.sums + 1),
+    "surge": lambda s, u: np.log1p(s.surge) * (u.retellings == 0) * _surprise_left(s, u),
+    "surprise left": _surprise_left,
     # Has a pick told it?
     "moment told": lambda s, u: np.log1p(u.retellings),
     "said already": lambda s, u: 1 - (s.stems.dot(u.mass) + 1e-9) / (s.masses + 1e-9),
