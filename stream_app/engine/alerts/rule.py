@@ -33,6 +33,8 @@ RETOLD, RETOLD_AT_ONCE = 0.5, 0.2
 """A surge is an echo if this share of its voices have a told moment's terms; the second, within a window."""
 RETOLD_TERMS = 2
 """So is a surge whose post has so many of them."""
+CORE_TERMS = 3
+"""After a window, its post must also have one of so many strongest terms of the moment."""
 NAME_FACTOR = 3.0
 """A post should say who or where, so a name that rose counts for more in it than another term."""
 UNSURE_FACTOR = 0.6
@@ -125,6 +127,8 @@ def _best_teller(window: Window, tellers: Mask, weights: Floats, names: Sequence
 def _echoes(window: Window, tellers: Mask, new: Told, old: Told) -> bool:
     """Tell whether a surge is a told moment in other words. If it surely is, that takes on its terms."""
     at_once = old.at_us > window.start_us
+    if not at_once and {*new.also}.isdisjoint(old.terms[:CORE_TERMS]):
+        return False
     known = old.terms + old.also * at_once
     if old.at_us <= window.previous_us:  # terms that ebbed and now rise again are of the next moment
         known = [term for term in known if not window.is_rising(term)]

@@ -1,5 +1,6 @@
 import json
 
+import stream_app
 from stream_app.demo import write_festival
 
 
@@ -12,6 +13,12 @@ def test_the_demo_tells_its_planted_moments_and_writes_a_report(streamgrid, tmp_
     tellings = [len(moment.ids & told) for moment in moments]
     assert tellings[:7] == [1] * 7 and max(tellings[7:]) == 1  # the last three are awards, minutes apart
     assert (tmp_path / "streamgrid-demo/report.html").stat().st_size < 5_000_000
+
+
+def test_each_planted_moment_has_one_alert(tmp_path):
+    festival = write_festival(tmp_path)
+    told = [alert.post.id for alert in stream_app.follow(festival.posts, tmp_path / "event")]
+    assert [len(moment.ids.intersection(told)) for moment in festival.moments] == [1] * len(told) == [1] * 10
 
 
 def test_the_demo_leaves_a_foreign_folder_alone(streamgrid, tmp_path):
