@@ -24,9 +24,9 @@ MOST_POSTS = 16_000
 MOST_WORDS = 32
 REPOST_WEIGHT = 0.3
 LIFT = 2.5
-EMPHASIS = {"specific mass": 0.8, "surprise": -0.3, "surge": -0.2}
+EMPHASIS = {"specific mass": 0.8, "surprise": -0.3, "surge": -0.4}
 """Added to the weights of the signals: what is particular to the subject matters more than what surged."""
-LEANING = 1.0
+LEANING = 1.5
 """The weight of the logarithm of relevance in a candidate's score."""
 
 
