@@ -68,7 +68,7 @@ EDITING = {
     "said already": -1.0,
     "likeness": -0.3,
     "moment told": -0.5,
-    "reposts": 0.2,
+    "reposts": 0.3,
     "off the subject": -0.5,
     "quotation": -0.3,
     "cut off": -0.15,
