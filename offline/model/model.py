@@ -1,6 +1,7 @@
 """The model. Importing this needs neither a compiler nor gensim."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,6 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from offline.base.arrays import Arrays
 from offline.text.lexicon import BUCKETS, TEXT_RULES, Cuts, Lexicon
 
 UNASSIGNED = -1
@@ -157,7 +157,9 @@ def arrays_of(model: Model) -> dict[str, NDArray[Any]]:
     }
 
 
-def model_of(settings: Settings, terms: list[str], arrays: Arrays, provenance: Provenance | None) -> Model:
+def model_of(
+    settings: Settings, terms: list[str], arrays: Mapping[str, NDArray[Any]], provenance: Provenance | None
+) -> Model:
     """Undo `arrays_of`."""
     parts = {
         part: kind(*(arrays[f"{part}.{field.name}"] for field in fields(kind)))

@@ -48,7 +48,8 @@ def source_argument(command: Command) -> Command:
     @functools.wraps(command)
     def run(*, sources: tuple[str, ...], **given: Any) -> None:
         options = {name: given.pop(name) for name in ("model", "reading", "training", "picturing")}
-        _check_frame(given.get("framing", {}), options["reading"].tz)
+        if not sources[0].startswith("kafka:"):  # whose client need not load the engine
+            _check_frame(given.get("framing", {}), options["reading"].tz)
         with progress_bars() as progress:
             source = stream_app.open(sources, progress=progress, **options)
         with source:
