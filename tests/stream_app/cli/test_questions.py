@@ -104,7 +104,7 @@ def test_compare_takes_the_top_bursts_and_scores_a_reference(ask, tmp_path):
 def test_every_format_shows_the_result(ask, command):
     header, *records = csv.reader(io.StringIO(ask(command, format="csv")))
     assert records and {len(record) for record in records} == {len(header)}
-    assert "|---|" in ask(command, format="md")
+    assert ("\n> " if command in ("summarize", "posts") else "|---|") in ask(command, format="md")
     assert "2024-05-04" in ask(command, format="table")
 
 
