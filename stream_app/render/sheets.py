@@ -228,7 +228,11 @@ def _quote(post: RankedPost, reply: FramedReply) -> Quote:
 
 def _told(post: RankedPost) -> tuple[str, ...]:
     remarks = [post.author, f"{post.copies:,} copies" if post.copies > 1 else None]
-    remarks += [f"{post.reposts:,} reposts" if post.reposts else None, post.picture, f"id {post.id}"]
+    remarks += [
+        f"{post.reposts:,} reposts" if (post.reposts or 0) > 1 else None,
+        post.picture,
+        f"id {post.id}",
+    ]
     remarks.append(post.challenges and f"may deny or correct {post.challenges}")
     if burst := post.burst:
         start = (

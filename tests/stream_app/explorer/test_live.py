@@ -69,7 +69,7 @@ def test_the_post_being_read_keeps_its_place_selection_and_focus(page, feed):
     page.set_viewport_size({"width": 1400, "height": 600})
     visit(page, feed.address)
     earlier = shown(page)
-    with stream_app.open(feed.model.parent) as whole:
+    with stream_app.open(feed.all, model=feed.model) as whole:
         leaving = next(id for id in earlier[3:] if id not in ids(whole.summarize()))
     post = page.locator(f"[data-id='{leaving}']")
     post.get_by_role("button", name="Only").focus()

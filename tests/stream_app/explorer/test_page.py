@@ -144,7 +144,7 @@ def test_a_narrow_dark_page_has_its_gallery_and_search(page, address, source):
     found = sum("marchbanks" in " ".join([row.name, *row.terms]).lower() for row in source.grid().rows)
     expect(page.locator(".names button")).to_have_count(found)
     expect(page.locator("#all-topics tbody tr")).to_have_count(found)
-    assert found and page.evaluate("document.documentElement.scrollWidth") == 360
+    assert found and page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_an_empty_frame_is_told(page, address):

@@ -22,6 +22,8 @@ from stream_app.kafka.wire import LINE_BITS, read_records
 from stream_app.protocol import Request
 from tests.stored import scratch_store
 
+MIDNIGHT_US = 999_993_600_000_000
+
 
 @pytest.fixture(scope="module")
 def model(demo):
@@ -29,7 +31,7 @@ def model(demo):
 
 
 def post(number):
-    return json.dumps({"id": f"p{number}", "time": f"1970-01-01T00:{number:02}:00Z", "text": "jury"}).encode()
+    return json.dumps({"id": f"p{number}", "time": f"2001-09-09T00:{number:02}:00Z", "text": "jury"}).encode()
 
 
 def stage_1(model, log, offsets, partition=0, topic_id="t"):
@@ -108,8 +110,8 @@ def test_the_slowest_moving_partition_holds_bursts_back(model):
         s for n in range(2) for s in stage_1(model, {n: post(20 + 20 * n)}, range(n, n + 1), partition=1)
     ]
     intake = stage_2(model, ahead + stage_1(model, {0: post(10)}, range(1)))
-    assert intake.progress.complete_before_us("t", [0, 1]) == 10 * MINUTE_US
-    assert intake.progress.complete_before_us("t", [1]) == 40 * MINUTE_US
+    assert intake.progress.complete_before_us("t", [0, 1]) == MIDNIGHT_US + 10 * MINUTE_US
+    assert intake.progress.complete_before_us("t", [1]) == MIDNIGHT_US + 40 * MINUTE_US
     assert intake.progress.complete_before_us("t", [1, 2]) == EARLIEST_US
     assert intake.progress.complete_before_us("t", []) is None
 
