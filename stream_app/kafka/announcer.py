@@ -72,6 +72,9 @@ class Announcer:
 
     async def _complete(self) -> tuple[View, int | None]:
         """Return the event, and the time before which it has all its posts; None if none are arriving."""
+        deadline = time.monotonic() + MAX_PAUSE_S
+        while self._follower.is_flooded and time.monotonic() < deadline:  # a backlog of posts comes first
+            await asyncio.sleep(TICK_S)
         topic_id, partitions = await self._link.posts_topic()
         ends = await self._link.end_offsets("posts", partitions)
         view, now = self._follower.view, time.monotonic()

@@ -13,6 +13,8 @@ TURN_BYTES = 24 << 20
 QUIET_S = 1.0
 """After so long without posts, the blocks that got some last are settled too."""
 SETTLING_S = 0.25
+FLOOD_BYTES, FLOOD_S = 400_000, 0.5
+"""A segment of this size means that stage 1 has a backlog, for at least so long."""
 OVERDUE_S = 3.0
 """While posts keep coming they go first, but never for longer than this."""
 
@@ -30,6 +32,7 @@ class Follower:
         self._records: deque[Logged] = deque()
         self._edition: Edition | None = None
         self._waiting_bytes = 0
+        self._flooded_until = 0.0
         self._stopping = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="follower", daemon=True)
@@ -37,6 +40,10 @@ class Follower:
     @property
     def is_full(self) -> bool:
         return self._waiting_bytes > 2 * TURN_BYTES
+
+    @property
+    def is_flooded(self) -> bool:
+        return time.monotonic() < self._flooded_until
 
     def start(self) -> None:
         self._thread.start()
@@ -52,6 +59,8 @@ class Follower:
         with self._changed:
             self._records.append(record)
             self._waiting_bytes += len(record.value or b"")
+            if len(record.value or b"") > FLOOD_BYTES:
+                self._flooded_until = time.monotonic() + FLOOD_S
             self.next_offset = max(self.next_offset, record.offset + 1)
             self._changed.notify()
 
@@ -72,7 +81,8 @@ class Follower:
         while not self._stopping:
             self.view = self._intake.commit()
             self._on_view()
-            records, edition = self._next(None if tidy else QUIET_S if settled else 0)
+            pause_s = QUIET_S if settled else FLOOD_S if self.is_flooded else 0
+            records, edition = self._next(None if tidy else pause_s)
             if edition:
                 self._intake.adopt(edition)
             self._intake.take(records)

@@ -88,7 +88,7 @@ def wait_until_absorbed(
             if left < least:
                 most, least, deadline = max(most, left), left, time.monotonic() + PATIENCE_S
             progress("Absorbing", most - left, most)
-            time.sleep(0.02)
+            time.sleep(0.03)
     raise StreamGridError(
         f"The posts are on {url}, but nothing was absorbed for {PATIENCE_S} s; "
         "start a worker, and follow it with `streamgrid status`."
