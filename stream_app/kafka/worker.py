@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import socket
+import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -169,6 +170,9 @@ class _Worker:
         # Each fetch makes many short-lived objects, which would set off scans of all that is loaded by now.
         gc.freeze()
         gc.set_threshold(100_000)
+        sys.setswitchinterval(
+            0.0005
+        )  # each call of a kernel or of polars waits this long to get the GIL back
         self._warm = True
 
     async def _watch_record(self) -> None:
