@@ -6,7 +6,6 @@ is large enough. Prints a Markdown table. Run nothing else meanwhile.
 """
 
 import argparse
-import os
 import shutil
 import statistics
 import subprocess
@@ -33,18 +32,20 @@ FIXED_FRAME = {"start": "2023-11-14T23:00:00Z", "end": "2023-11-14T23:10:00Z"}
 """Ten minutes in the first hour of every event."""
 SMALL = 1_000_000
 """Above this size, leave out what reads every post into memory."""
+_MEASURED = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A child's peak memory starts at its parent's, so a small process stands between."""
 
 
 def command(*arguments: object) -> tuple[float, float]:
     """Return the seconds and the peak megabytes of a whole process."""
-    started = time.perf_counter()
-    line = [*STREAMGRID, *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        raise RuntimeError(f"{' '.join(line)} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+    line = [sys.executable, "-S", "-c", _MEASURED, *STREAMGRID, *map(str, arguments)]
+    seconds, peak = map(float, subprocess.check_output(line).split())
+    return seconds, peak / (1024**2 if sys.platform == "darwin" else 1024)
 
 
 def median_ms(call: Callable[..., object], **options: object) -> float:
