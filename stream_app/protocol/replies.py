@@ -1,107 +1,18 @@
-"""Requests and replies, shared by Kafka, HTTP, Python and the command line.
+"""The reply to each kind of request, and what an event announces unasked."""
 
-Times are ISO 8601 strings in the request's zone. A frame is half-open: [from, to).
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, get_args
+from typing import TYPE_CHECKING, Any
 
-import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
-from offline.base.errors import StreamGridError
-from offline.base.progress import Progress
 from offline.base.times import find_zone, to_datetime
-from offline.training.options import TrainOptions
+from stream_app.protocol.filters import describe_filters
+from stream_app.protocol.requests import Kind, Method
 from stream_app.tables import Table
 
 if TYPE_CHECKING:
     import polars
-
-    from offline.model.model import Model
-    from offline.posts.post import Removal
-
-Kind = Literal[
-    "summary", "status", "topics", "bursts", "posts", "grid", "volume", "picture", "trace", "export"
-]
-Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]
-TopicOrder = Literal["posts", "peakiness", "persistence"]
-PostOrder = Literal["weight", "earliest", "latest", "reposts"]
-
-METHODS: tuple[Method, ...] = get_args(Method)
-MAX_LENGTH = 1000
-MAX_REQUEST_BYTES = 10_000
-
-
-class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """One question about an event. A side of the frame that is left out is the event's own."""
-
-    request_id: Annotated[str, Meta(max_length=200)]
-    kind: Kind = "summary"
-    start: str | None = field(default=None, name="from")
-    end: str | None = field(default=None, name="to")
-    tz: str = "UTC"
-    length: Annotated[int, Meta(ge=1, le=MAX_LENGTH)] = 10
-    """The most posts, topics or bursts to return."""
-    method: Method = "moments"
-    scale: str | None = None
-    topic: Annotated[int, Meta(ge=0)] | None = None
-    pictures: bool = False
-    sort: TopicOrder | PostOrder = "posts"
-    """Of topics, or of posts, for which the default stands for "weight"."""
-    offset: Annotated[int, Meta(ge=0, le=1 << 40)] = 0
-    """The posts to pass over in a `posts` request."""
-    unfold: bool = False
-    """List every copy of a text, not just one."""
-    id: Annotated[str, Meta(max_length=2000)] | None = None
-    """The post to trace."""
-    after: str | None = None
-    """In an `export` request, the `next` of the reply before."""
-    digest: str | None = None
-    """Which picture a `picture` request wants."""
-    last: str | None = None
-    """In place of `from` and `to`: the frame of this length that ends at the event's latest post."""
-    match: str | None = None
-    author: tuple[str, ...] = ()
-    not_author: tuple[str, ...] = ()
-    lang: tuple[str, ...] = ()
-    about: str | None = None
-    """Plain words on which a summary should bear."""
-
-
-FILTERS = ("topic", "pictures", "match", "author", "not_author", "lang", "about")
-
-
-def filters_of(request: Request) -> dict[str, Any]:
-    """Return the fields by which a request limits its posts, as JSON has them."""
-    given = msgspec.json.decode(msgspec.json.encode(request))
-    return {name: given[name] for name in FILTERS if name in given}
-
-
-def describe_filters(filters: dict[str, Any]) -> str:
-    """Say in words to which posts a reply is limited; nothing if to none.
-
-    >>> describe_filters({"topic": 3, "match": "boat", "not_author": ["ana", "bo"]})
-    'Only posts of topic 3; that match “boat”; not by ana, bo.'
-    """
-    return f"Only posts {word_filters(filters)}." if filters else ""
-
-
-def word_filters(filters: dict[str, Any]) -> str:
-    """Return what follows the word "posts" in such a sentence."""
-    wordings = {
-        "topic": "of topic {}",
-        "pictures": "with pictures",
-        "match": "that match “{}”",
-        "author": "by {}",
-        "not_author": "not by {}",
-        "lang": "in the language {}",
-        "about": "that bear on “{}”",
-    }
-    values = {name: ", ".join(value) if isinstance(value, list) else value for name, value in filters.items()}
-    return "; ".join(wordings[name].format(at) for name, at in values.items())
 
 
 class Reply(Struct, kw_only=True):
@@ -118,13 +29,6 @@ class Reply(Struct, kw_only=True):
 
     def _repr_html_(self) -> str:
         return self.table().to_html(describe_filters(getattr(self, "filters", {})))
-
-
-class Failure(Struct):
-    """The reply to a request that cannot be served. Its id is null if none could be read."""
-
-    request_id: str | None
-    error: str
 
 
 class FramedReply(Reply, kw_only=True):
@@ -392,61 +296,3 @@ REPLIES: dict[Kind, type[Reply]] = {
     "trace": Trace,
     "export": Export,
 }
-
-
-class NoWorker(StreamGridError):
-    """The event is on Kafka, and nobody is there to answer."""
-
-
-class Abandoned(StreamGridError):
-    """Nobody waits for the answer any more."""
-
-
-class Driver(Protocol):
-    """Whatever answers requests: the engine on a local store, or a client of the workers."""
-
-    def answer(self, request: Request, check: Callable[[], None] = ...) -> Reply:
-        """Return the reply of the request's kind, or raise StreamGridError. Safe from several threads.
-
-        `check` is called now and then, and may raise Abandoned to end the work.
-        """
-
-    @property
-    def model(self) -> "Model": ...
-
-    def remove(self, removals: "Sequence[Removal]", progress: Progress) -> None: ...
-
-    def retrain(self, options: TrainOptions, progress: Progress) -> None: ...
-
-    def purge(self, worker_folders: "Sequence[Path]", progress: Progress) -> None: ...
-
-    def close(self) -> None: ...
-
-
-def make_request(fields: object) -> Request:
-    """Check a request given as decoded JSON."""
-    try:
-        return msgspec.convert(fields, Request)
-    except msgspec.ValidationError as error:
-        choices = {
-            "$.method": METHODS,
-            "$.kind": get_args(Kind),
-            "$.sort": get_args(TopicOrder) + get_args(PostOrder),
-        }
-        hints = [f"; use one of {', '.join(names)}" for at, names in choices.items() if at in str(error)]
-        raise StreamGridError(f"The request is not valid: {str(error)[:200]}{''.join(hints)}.") from None
-
-
-def decode_request(data: bytes) -> Request | Failure:
-    """Read a request from JSON, or return the reply that says why it is none."""
-    if len(data) > MAX_REQUEST_BYTES:
-        return Failure(None, f"The request has {len(data):,} bytes; send at most {MAX_REQUEST_BYTES:,}.")
-    try:
-        fields = msgspec.json.decode(data)
-    except (ValueError, RecursionError):
-        return Failure(None, 'The request is not JSON; send an object such as {"request_id": "r1"}.')
-    try:
-        return make_request(fields)
-    except StreamGridError as error:
-        request_id = fields.get("request_id") if isinstance(fields, dict) else None
-        return Failure(None if request_id is None else str(request_id), str(error))
