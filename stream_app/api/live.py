@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,8 @@ from stream_app.protocol import Alert, BurstNotice, NoWorker, Summary
 
 if TYPE_CHECKING:
     from offline.posts.readers import Input
+    from stream_app.feeds.outbox import Due
+    from stream_app.feeds.webhook import Webhook
 
 ROLLING_S = 1.0
 """How often a watched event is asked how far it has got."""
@@ -49,6 +52,8 @@ def follow(
     `feed` is a file, a data frame, "-", "bluesky" or "mastodon://HOST". With `every`, such as "10m", a
     summary of `length` posts comes for each such stretch of event time. `on_open` is called once the event
     can be opened. If `out` is kafka://HOST:PORT/NAME, nothing is yielded: `watch` gives its alerts.
+
+    An alert counts as delivered once the next message is asked for. Until then, another run yields it again.
     """
     from stream_app.engine.alerts.watcher import check_sensitivity
     from stream_app.feeds.choice import feed_of
@@ -69,9 +74,9 @@ def follow(
     else:
         from stream_app.feeds.into_folder import follow_into_folder
 
-        turns = follow_into_folder(chosen, Path(place), sensitivity, zone)
+        turns = follow_into_folder(chosen, Path(place), sensitivity, zone, _webhook(webhook))
 
-    def run() -> Iterator[Alert | Summary]:
+    def run() -> Generator[Alert | Summary, None, None]:
         with ExitStack() as stack:
             next(stack.enter_context(closing(turns)))
             on_open()
@@ -79,10 +84,17 @@ def follow(
             if rolling and source:
                 rolling.skip(source)
             for alerts in turns:
-                found: list[Alert | Summary] = [*alerts, *(rolling.due(source) if rolling and source else ())]
-                yield from sorted(found, key=lambda each: parse_time(_time_of(each), zone))
+                found: list[tuple[int, Due | Summary]] = [(due.at_us, due) for due in alerts]
+                if rolling and source:
+                    found += [(parse_time(each.end or "", zone), each) for each in rolling.due(source)]
+                for _, each in sorted(found, key=itemgetter(0)):
+                    if isinstance(each, Summary):
+                        yield each
+                    else:
+                        yield from filter(None, [each.read()])
+                        each.done()
 
-    return _also_to(webhook, run())  # type: ignore[return-value]
+    return run()
 
 
 def watch(
@@ -104,9 +116,12 @@ def watch(
 
     rolling = _Rolling(every, length, from_start=from_start) if every else None
 
-    def run() -> Iterator[Alert | BurstNotice | Summary]:
+    found = published(
+        url, bursts=bursts, summaries=summaries, tz=tz, from_start=from_start, receiver=_webhook(webhook)
+    )
+
+    def run() -> Generator[Alert | BurstNotice | Summary, None, None]:
         with ExitStack() as stack:
-            found = published(url, bursts=bursts, summaries=summaries, tz=tz, from_start=from_start)
             source, asked_at = None, 0.0
             for message in stack.enter_context(closing(found)):
                 if message:
@@ -114,35 +129,20 @@ def watch(
                 if rolling and time.monotonic() - asked_at > ROLLING_S:
                     source = source or stack.enter_context(events.open(url, tz=tz))
                     with suppress(NoWorker):
-                        due = rolling.due(source)
-                        yield from () if summaries else due  # else they come on the topic
+                        for summary in rolling.due(source):
+                            if not summaries:  # else it comes on the topic
+                                yield summary
                     asked_at = time.monotonic()
 
-    return _also_to(webhook, run())
+    return run()
 
 
-def _time_of(message: Alert | Summary) -> str:
-    return message.at if isinstance(message, Alert) else message.end or ""
-
-
-def _also_to(
-    address: str | None, messages: Iterator[Alert | BurstNotice | Summary]
-) -> Generator[Alert | BurstNotice | Summary, None, None]:
-    """Pass messages on, and post the alerts to a webhook."""
+def _webhook(address: str | None) -> Webhook | None:
     if address is None:
-        yield from messages
-        return
-    from stream_app.feeds.webhook import CLOSING_S, Webhook
+        return None
+    from stream_app.feeds.webhook import Webhook
 
-    webhook, patience_s = Webhook(address), 2.0
-    try:
-        for message in messages:
-            if isinstance(message, Alert):
-                webhook.send(message)
-            yield message
-        patience_s = CLOSING_S
-    finally:
-        webhook.close(patience_s)
+    return Webhook(address)
 
 
 class _Rolling:
@@ -157,18 +157,20 @@ class _Rolling:
         """Leave out the stretches that are over already."""
         self._next = source.status().now
 
-    def due(self, source: Source) -> list[Summary]:
+    def due(self, source: Source) -> Iterator[Summary]:
+        """Each is made only when it is asked for, so that it has no post which was withdrawn meanwhile."""
         status, zone = source.status(), find_zone(source.tz)
         first = self._next or (status.start if self._from_start else status.now)
         if not (status.now and first):
             self._from_start = True
-            return []
+            return
         start_us, now_us = parse_time(first, zone), parse_time(status.now, zone)
         start_us = max(start_us, now_us - 500 * self._every_us)
         edges = slice_edges(start_us, max(now_us, start_us + 1), self._every, zone, round_start=True)
         times = [show_time(edge, zone) for edge in edges][:-1]
-        found = [
-            source.summarize(start=start, end=end, length=self._length) for start, end in pairwise(times)
-        ]
-        self._next = times[-1]
-        return [summary for summary in found if summary.posts]
+        self._next = times[0]
+        for start, end in pairwise(times):
+            summary = source.summarize(start=start, end=end, length=self._length)
+            self._next = end
+            if summary.posts:
+                yield summary

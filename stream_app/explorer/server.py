@@ -103,7 +103,7 @@ def _respond(source: Source, request: Request, query: Mapping[str, str], check: 
     if format is None:
         reply = source.answer(request, check)
         return _json(marked(reply, request.match) if "marks" in query else reply)
-    if format not in _DOWNLOADS or request.kind in ("grid", "volume", "picture", "export"):
+    if format not in _DOWNLOADS or request.kind in ("grid", "volume", "picture", "export", "alerts"):
         raise StreamGridError(f"A {request.kind} reply has no format {format[:20]!r}; leave the format out.")
     if "methods" in query:
         summaries = _by_each(query["methods"].split(","), source, request, check)

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import chain, groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -19,7 +20,7 @@ from offline.training.blank import blank_model
 from stream_app.engine.alerts.watcher import Memory, Watcher
 from stream_app.engine.grid.columns import Columns
 from stream_app.feeds.feed import TICK_S, Delivery, Feed, Held, Reading
-from stream_app.protocol import Alert
+from stream_app.feeds.outbox import Due, Outbox
 from stream_app.storage.catalog import CATALOG_KEY, decode_catalog
 from stream_app.storage.folder import inbox
 from stream_app.storage.folder.manifest import MANIFEST
@@ -29,19 +30,24 @@ from stream_app.storage.record.runs import Run
 from stream_app.storage.training import is_outgrown, train_onward
 from stream_app.storage.values import Values
 
+if TYPE_CHECKING:
+    from stream_app.feeds.webhook import Webhook
+
 COMMIT_S = 0.5
 """A live feed is committed this often."""
 SETTLING_S = 0.25
 QUIET_S = 2.0
 """After so long without posts, the blocks that got some last are settled too."""
+CLOSING_S = 60
+"""How long the webhook may take over the alerts that still wait at the end."""
 
 _ALERTS = "alerts"
 
 
 def follow_into_folder(
-    feed: Feed, folder: Path, sensitivity: float, zone: ZoneInfo
-) -> Generator[list[Alert], None, None]:
-    """Yield after each commit, with its alerts. The first comes as soon as the folder is an event.
+    feed: Feed, folder: Path, sensitivity: float, zone: ZoneInfo, webhook: "Webhook | None" = None
+) -> Generator[list[Due], None, None]:
+    """Yield after each commit, with the alerts that are due. The first comes once there is an event.
 
     A feed that fails at once leaves no new folder behind.
     """
@@ -53,24 +59,31 @@ def follow_into_folder(
             first = reading.first()
             _create(folder)
         stack.enter_context(sole_writer(folder))
-        filling = _Filling(stack.enter_context(folder_writer(folder)), feed, sensitivity, zone)
+        filling = _Filling(stack.enter_context(folder_writer(folder)), feed, sensitivity, zone, webhook)
         stack.enter_context(inbox.attended(folder))
         stack.callback(filling.close)
+        if webhook:
+            stack.callback(webhook.close)
         if reading is None:
             position = filling.writer.catalog.positions.get(feed.name)
             reading = stack.enter_context(closing(Reading(feed, position, lambda: _held(filling.frozen()))))
         yield []
+        if left_over := list(filling.outbox.take()):
+            yield left_over
         deliveries = first or []
         while True:
             started = time.monotonic()
-            if (alerts := filling.turn(deliveries)) is not None:
-                yield alerts
+            if filling.turn(deliveries):
+                yield list(filling.outbox.take())
             if deliveries and feed.is_live and sum(len(each.batch.posts) for each in deliveries) < 1000:
                 time.sleep(max(0, started + COMMIT_S - time.monotonic()))
             if (more := reading.next(TICK_S, 100 if feed.is_live else 1)) is None:
                 break
             deliveries = more
         filling.finish()
+        overdue = _after(CLOSING_S)
+        while webhook and not webhook.wait(TICK_S) and not overdue():
+            filling.turn([])  # for removals
 
 
 def _create(folder: Path) -> None:
@@ -89,36 +102,40 @@ def _held(event: StoredEvent) -> Iterator[Held]:
 
 
 class _Filling:
-    def __init__(self, writer: FolderWriter, feed: Feed, sensitivity: float, zone: ZoneInfo) -> None:
+    def __init__(
+        self, writer: FolderWriter, feed: Feed, sensitivity: float, zone: ZoneInfo, webhook: "Webhook | None"
+    ) -> None:
         self.writer, self._feed = writer, feed
+        self.outbox = Outbox(writer, self.frozen, zone, webhook)
         stored = writer.catalog.positions.get(_ALERTS)
         memory = msgspec.msgpack.decode(stored, type=Memory) if stored else Memory()
-        self._watcher = Watcher(memory, sensitivity, zone)
+        self._watcher = Watcher(memory, sensitivity)
         self._watcher.resume(writer.event())
         self._training: tuple[Future[Model], int] | None = None
         self._trainer, self._is_closed = ThreadPoolExecutor(1, "train"), False
         self._failed_at = 0
         self._fed_at, self._is_tidy = time.monotonic(), False
 
-    def turn(self, deliveries: Sequence[Delivery]) -> list[Alert] | None:
-        """Take in what has come and commit, unless there is nothing to do."""
+    def turn(self, deliveries: Sequence[Delivery]) -> bool:
+        """Take in what has come and commit, or return that there was nothing to do."""
         writer, now = self.writer, time.monotonic()
         is_quiet = self._feed.is_live and now - self._fed_at > QUIET_S
         is_trained = self._training and self._training[0].done()
         unsettled = writer.catalog.coming or (is_quiet and not self._is_tidy)
         if not (deliveries or is_trained or unsettled or inbox.notes(writer.folder)):
-            return None
+            return False
         with inbox.applied(writer.folder, writer):
             new = [self._absorb(list(alike)) for _, alike in groupby(deliveries, lambda each: each.again)]
             self._fed_at, is_quiet = (now, False) if deliveries else (self._fed_at, is_quiet)
             self._train(wait=not self._feed.is_live)
             enough = _after(SETTLING_S) if self._feed.is_live else lambda: False
             self._is_tidy = writer.settle(patient=not is_quiet, enough=enough) and is_quiet
-            alerts = [alert for posts in new if posts for alert in self._watcher.take(posts, writer.event())]
+            for posts in filter(None, new):
+                self.outbox.add(list(self._watcher.take(posts, writer.event())))
             writer.catalog.positions[_ALERTS] = msgspec.msgpack.encode(self._watcher.memory)
             writer.commit()
         self._start_training()
-        return alerts
+        return True
 
     def finish(self) -> None:
         with inbox.applied(self.writer.folder, self.writer):
@@ -126,6 +143,7 @@ class _Filling:
                 self._train(wait=True)
                 self.writer.settle()
             self.writer.commit()
+        self.outbox.end()
 
     def close(self) -> None:
         """Give up a training that is under way."""

@@ -15,7 +15,6 @@ from stream_app.kafka import wire
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster, NoEvent
 from stream_app.kafka.topics import create_topics
-from stream_app.protocol import Alert
 
 HEADER = "streamgrid-position "
 """Followed by the feed's name."""
@@ -25,7 +24,7 @@ _RECORDS_A_READ = 1000
 _IDENTITY = pl.struct("id", "time_us", "text").hash()
 
 
-def follow_into_kafka(feed: Feed, url: str, layout: Layout) -> Generator[list[Alert], None, None]:
+def follow_into_kafka(feed: Feed, url: str, layout: Layout) -> Generator[list[Any], None, None]:
     """Yield once the topics exist, and after each batch that the broker has. The workers raise the alerts."""
     cluster = Cluster(url)
     topic, sent, header = cluster.address.topic("posts"), _Sent(cluster), HEADER + feed.name

@@ -5,6 +5,7 @@ import html
 import queue
 import re
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 import aiohttp
@@ -19,13 +20,13 @@ from stream_app.protocol import Alert
 TRIES = 4
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 1.0, 30.0
 TIMEOUT_S = 10
-MOST_WAITING = 1000
-CLOSING_S = 60
-"""How long the alerts that still wait at the end may take."""
+CLOSING_S = 2.0
+"""How long a request that is under way may take once the command is stopped."""
 MOST_CHARACTERS = 2800
 """Slack takes 3,000 in a block."""
 
 _MENTION = re.compile(r"@(?=\w)")
+_Letter = tuple[Callable[[], Alert | None], Callable[[], None]]
 
 
 def message_of(alert: Alert) -> dict[str, object]:
@@ -75,42 +76,60 @@ class Webhook:
             self._url = URL()
         if self._url.scheme not in ("http", "https") or not self._url.host:
             raise StreamGridError("The webhook is no web address; give one that starts with https://.")
-        self._waiting: queue.Queue[Alert | None] = queue.Queue()
+        self.address = str(self._url)
+        self._waiting: queue.SimpleQueue[_Letter | None] = queue.SimpleQueue()
+        self._unsent, self._is_closed, self._changed = 0, False, threading.Condition()
         self._thread = threading.Thread(target=self._run, name="webhook", daemon=True)
-        self._thread.start()
 
-    def send(self, alert: Alert) -> None:
-        if self._waiting.qsize() < MOST_WAITING:
-            self._waiting.put(alert)
-        else:
-            notices.warning(f"The webhook is too far behind; the alert of {alert.at} is not sent.")
+    def send(self, read: Callable[[], Alert | None], done: Callable[[], None]) -> None:
+        """Until `close`, `read` words the alert before each try, and `done` follows the last."""
+        with self._changed:
+            self._unsent += 1
+        self._waiting.put((read, done))
+        if self._thread.ident is None:
+            self._thread.start()
 
-    def close(self, timeout_s: float = CLOSING_S) -> None:
+    def wait(self, timeout_s: float) -> bool:
+        """Return whether all is sent."""
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._unsent, timeout_s)
+
+    def close(self) -> None:
+        self.wait(CLOSING_S)
+        with self._changed:
+            self._is_closed = True
         self._waiting.put(None)
-        self._thread.join(timeout_s)
-        if self._thread.is_alive():
-            notices.warning(f"{self._waiting.qsize():,} alerts did not reach the webhook in time.")
+        if self._unsent:
+            notices.warning(
+                f"The webhook has yet to take {self._unsent:,} of the alerts; run this again for them."
+            )
 
     def _run(self) -> None:
-        while alert := self._waiting.get():
-            if cause := asyncio.run(self._post(msgspec.json.encode(message_of(alert)))):
-                notices.warning(f"The webhook did not take the alert of {alert.at} ({cause}).")
+        while (letter := self._waiting.get()) and not self._is_closed:
+            read, done = letter
+            asyncio.run(self._post(read))
+            with self._changed:
+                if not self._is_closed:
+                    done()
+                    self._unsent -= 1
+                    self._changed.notify_all()
 
-    async def _post(self, body: bytes) -> str | None:
-        """Return why the last try failed, or None."""
+    async def _post(self, read: Callable[[], Alert | None]) -> None:
         headers = {"Content-Type": "application/json"}
         async with aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(TIMEOUT_S)) as web:
             for tried in range(1, TRIES + 1):
+                with self._changed:
+                    if self._is_closed or not (alert := read()):
+                        return
+                body = msgspec.json.encode(message_of(alert))
                 cause, pause_s = "no answer", FIRST_PAUSE_S * 2 ** (tried - 1)
                 with suppress(aiohttp.ClientError, OSError, ValueError):
                     async with web.post(self._url, data=body, allow_redirects=False) as reply:
                         if reply.status < 300:
-                            return None
-                        cause, pause_s = (
-                            f"HTTP status {reply.status}",
-                            max(pause_s, asked_wait_s(reply.headers)),
-                        )
+                            return
+                        cause = f"HTTP status {reply.status}"
+                        pause_s = max(pause_s, asked_wait_s(reply.headers))
                         if reply.status < 500 and reply.status not in (408, 429):
                             break
                 await asyncio.sleep(min(pause_s, LONGEST_PAUSE_S) if tried < TRIES else 0)
-        return cause
+        notices.warning(f"The webhook did not take the alert of {alert and alert.at} ({cause}).")

@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 
+from stream_app.engine.alerts.raised import Raised, tell
 from stream_app.engine.alerts.scan import Scan
 from stream_app.engine.alerts.watcher import Memory
 from stream_app.engine.answers.notices import burst_notices
+from stream_app.engine.selection import Selection
 from stream_app.kafka.address import Role
 from stream_app.kafka.follower import Follower
 from stream_app.kafka.intake import View
 from stream_app.kafka.link import Link
+from stream_app.kafka.published import MEMORY, RAISED, header, origin_of
 from stream_app.protocol import BurstNotice
 
 TICK_S = 0.25
@@ -23,13 +27,15 @@ MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
 NOTICES_A_TURN = 3
-MEMORY = "streamgrid-memory"
+_UTC = ZoneInfo("UTC")
 
 
 class Announcer:
     def __init__(self, link: Link, follower: Follower, sensitivity: float) -> None:
         self._link, self._follower, self._sensitivity = link, follower, sensitivity
         self._thread = ThreadPoolExecutor(2, "announce")
+        self._raised: list[Raised] = []
+        self._recalled = asyncio.Event()
         self._ends: dict[int, int] = {}
         self._moved_at: dict[int, float] = {}
 
@@ -38,17 +44,28 @@ class Announcer:
             tasks.create_task(self._announce_alerts())
             tasks.create_task(self._announce_bursts())
 
+    async def raised(self) -> list[Raised]:
+        """Return the alerts that any owner has published."""
+        await self._recalled.wait()
+        return list(self._raised)
+
     async def _announce_alerts(self) -> None:
-        """Each carries the watcher's memory, from which a new owner goes on."""
-        memories = [dict(record.headers).get(MEMORY) for record in await self._announced("alerts")]
-        last = next(filter(None, reversed(memories)), None)
+        """An alert and the memory are one record, so a new owner neither skips nor repeats one."""
+        records = {record.key: record for record in sorted(await self._announced("alerts"), key=origin_of)}
+        kept = filter(None, (header(record, RAISED) for record in records.values()))
+        self._raised = [msgspec.msgpack.decode(packed, type=Raised) for packed in kept]
+        self._recalled.set()
+        last = next(filter(None, (header(record, MEMORY) for record in reversed(records.values()))), None)
         scan = Scan(msgspec.msgpack.decode(last, type=Memory) if last else Memory(), self._sensitivity)
+        run = partial(asyncio.get_running_loop().run_in_executor, self._thread)
         while True:
             view, before_us = await self._complete()
-            work = partial(scan.advance, view.event, before_us)
-            found, is_behind = await asyncio.get_running_loop().run_in_executor(self._thread, work)
-            for alert, memory in found:
-                await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), [(MEMORY, memory)])
+            found, is_behind = await run(scan.advance, view.event, before_us)
+            for raised, memory in found:
+                if alert := await run(tell, raised, Selection((self._follower.view or view).stored), _UTC):
+                    headers = [(MEMORY, memory), (RAISED, msgspec.msgpack.encode(raised))]
+                    await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), headers)
+                    self._raised.append(raised)
             await asyncio.sleep(0 if is_behind and before_us is None else TICK_S)
 
     async def _announce_bursts(self) -> None:

@@ -83,6 +83,11 @@ class KafkaDriver:
                     "the next worker or `streamgrid purge` applies it."
                 )
         wait_until_absorbed(str(self._cluster.address), ends, progress=progress)
+        self.correct()
+
+    def correct(self) -> None:
+        """Return once the owner has corrected all that it published of withdrawn posts."""
+        self._ask(Control("", correct=True), ANSWER_TIMEOUT_S)
 
     def retrain(self, options: TrainOptions, progress: Progress) -> None:
         progress("Training", 0, None)

@@ -43,10 +43,11 @@ class Cluster:
     def producer(self, **options: Any) -> KafkaProducer:
         return KafkaProducer(**self._options(), allow_auto_create_topics=False, **options)
 
-    def reader(self, *roles: Role, from_start: bool) -> KafkaConsumer:
+    def reader(self, *roles: Role, from_start: bool, **options: Any) -> KafkaConsumer:
         """Return a consumer outside any group, placed at the start or the end of these topics."""
         consumer = KafkaConsumer(
             **self._options(),
+            **options,
             allow_auto_create_topics=False,
             enable_auto_commit=False,
             auto_offset_reset="earliest",

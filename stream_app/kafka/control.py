@@ -14,6 +14,8 @@ class Control(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     request_id: str
     retrain: TrainOptions | None = None
     """Train a new model on the event's posts. The reply is the status once it is in use."""
+    correct: bool = False
+    """The reply is the status once nothing that is published shows a withdrawn post."""
     cancel: bool = False
     """Nobody awaits the request with this id any more."""
 
@@ -23,4 +25,4 @@ def decode_control(data: bytes) -> Control | None:
         control = msgspec.json.decode(data, type=Control) if len(data) <= MAX_CONTROL_BYTES else None
     except (ValueError, RecursionError, StreamGridError):
         return None
-    return control if control and (control.retrain or control.cancel) else None
+    return control if control and (control.retrain or control.correct or control.cancel) else None

@@ -71,7 +71,7 @@ class Link:
         return {partition.partition: end for partition, end in sorted(ends.items())}
 
     async def publish(
-        self, role: Role, key: str | None, value: bytes, headers: list[tuple[str, bytes]] | None = None
+        self, role: Role, key: str | None, value: bytes | None, headers: list[tuple[str, bytes]] | None = None
     ) -> None:
         topic, encoded = self.address.topic(role), None if key is None else key.encode()
         await self.patiently(lambda: self.producer.send_and_wait(topic, value, encoded, headers=headers))

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,10 +10,12 @@ import msgspec
 
 from offline.base.errors import StreamGridError
 from offline.base.progress import notices
+from stream_app.engine.answers.alerts import alert_list
 from stream_app.engine.engine import answer
 from stream_app.kafka.address import MAX_RECORD_BYTES, Role
 from stream_app.kafka.announcer import TICK_S, Announcer
 from stream_app.kafka.control import Control, decode_control
+from stream_app.kafka.corrector import Corrector
 from stream_app.kafka.editions import Editions
 from stream_app.kafka.faust_app import EventTable
 from stream_app.kafka.intake import View
@@ -95,12 +98,15 @@ class Owner:
     async def _own(self) -> None:
         started = time.monotonic()
         view = await self._with_latest_model()
+        self._announcer = Announcer(self._link, self._table.follower, self._sensitivity)
+        self._corrector = Corrector(self._link, self._table.follower, self._caught_up)
         self._recovered = True
         self.advanced.set()
         seconds = time.monotonic() - started
         notices.info(f"Owning the event: {view.event.count:,} posts recovered in {seconds:.1f} s.")
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(Announcer(self._link, self._table.follower, self._sensitivity).run())
+            tasks.create_task(self._announcer.run())
+            tasks.create_task(self._corrector.run())
             tasks.create_task(self._train_as_it_grows())
 
     async def _train_as_it_grows(self) -> None:
@@ -146,8 +152,12 @@ class Owner:
                 self._check(request.request_id)
                 return view
 
-            await self._editions.train(look, request.retrain)
-            await self._with_latest_model()
+            if request.retrain:
+                await self._editions.train(look, request.retrain)
+                await self._with_latest_model()
+            else:
+                await self._caught_up()
+                await self._corrector.correct()
             return await self._answer(msgspec.structs.replace(_STATUS, request_id=request.request_id))
         except StreamGridError as error:
             return Failure(request.request_id, str(error))
@@ -169,9 +179,10 @@ class Owner:
         topic_id, partitions = await self._link.posts_topic() if is_status else (None, 0)
         ends, view = await asyncio.gather(self._link.end_offsets("posts", partitions), self._caught_up())
         threads = self._status_thread if is_status else self._threads
-        reply = await asyncio.get_running_loop().run_in_executor(
-            threads, partial(answer, view.event, request, check)
-        )
+        work: Callable[[], Reply] = partial(answer, view.event, request, check)
+        if request.kind == "alerts":
+            work = partial(alert_list, view.event, request, await self._announcer.raised(), check)
+        reply = await asyncio.get_running_loop().run_in_executor(threads, work)
         if isinstance(reply, Status):
             absorbed = view.progress.absorbed_offsets(topic_id or "")
             reply.absorbed_offsets = dict.fromkeys(ends, 0) | absorbed

@@ -12,10 +12,12 @@ from offline.base.errors import StreamGridError
 from offline.base.progress import notices
 from stream_app.kafka.address import FILLER, MAX_SEGMENT_BYTES, ROLES, Layout, Role
 from stream_app.kafka.cluster import Cluster
+from stream_app.kafka.published import COMPACTION_S
 
 # Kafka expires records by their timestamps, and a producer may set those to an event time years ago.
 _FOREVER = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 _SHORT_LIVED = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
+_CORRECTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(1000 * COMPACTION_S)}
 _AT_ONCE = "1"
 _HOUR_MS = str(3_600_000)
 _WEEK_MS = str(7 * 24 * 3_600_000)
@@ -25,13 +27,13 @@ CONFIGS: dict[Role, dict[str, str]] = {
     "assigned": _FOREVER | {"max.message.bytes": str(MAX_SEGMENT_BYTES)},
     "models": _FOREVER,
     "rejected": {"cleanup.policy": "compact"},
-    "bursts": {"cleanup.policy": "compact"},
-    "alerts": {"cleanup.policy": "compact"},
+    "bursts": _CORRECTED,
+    "alerts": _CORRECTED,
     "requests": _SHORT_LIVED | {"retention.ms": _WEEK_MS},
     "summaries": _SHORT_LIVED | {"retention.ms": _WEEK_MS},
     "replies": _SHORT_LIVED | {"retention.ms": _HOUR_MS, "segment.ms": _HOUR_MS},
 }
-_OPTIONAL = ("segment.ms", "min.insync.replicas")
+_OPTIONAL = ("segment.ms", "max.compaction.lag.ms", "min.insync.replicas")
 """Some managed clusters keep these to themselves."""
 _REFUSED = (errors.InvalidConfigurationError.errno, errors.PolicyViolationError.errno)
 

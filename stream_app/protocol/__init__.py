@@ -8,6 +8,7 @@ from stream_app.protocol.filters import FILTERS, describe_filters, filters_of, w
 from stream_app.protocol.replies import (
     REPLIES,
     Alert,
+    AlertList,
     Burst,
     BurstList,
     BurstNotice,
@@ -49,6 +50,7 @@ __all__ = [
     "REPLIES",
     "Abandoned",
     "Alert",
+    "AlertList",
     "Burst",
     "BurstList",
     "BurstNotice",

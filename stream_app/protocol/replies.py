@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct, field
 
@@ -284,6 +284,16 @@ class Alert(Struct, kw_only=True):
     """The post that tells it best. Its `score` is the moment's strength."""
 
 
+class AlertList(Reply, kw_only=True):
+    """The latest alerts whose `at` is in the frame, the oldest first."""
+
+    tz: str
+    filters: dict[str, Any] = {}
+    alerts: list[Alert]
+    feed: Literal["running", "ended", "stopped"] | None = None
+    """In a folder that `follow` has written: it runs, it reached its feed's end, or it stopped before."""
+
+
 REPLIES: dict[Kind, type[Reply]] = {
     "summary": Summary,
     "status": Status,
@@ -295,4 +305,5 @@ REPLIES: dict[Kind, type[Reply]] = {
     "picture": Thumbnail,
     "trace": Trace,
     "export": Export,
+    "alerts": AlertList,
 }

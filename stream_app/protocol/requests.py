@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 from offline.base.errors import StreamGridError
 
 Kind = Literal[
-    "summary", "status", "topics", "bursts", "posts", "grid", "volume", "picture", "trace", "export"
+    "summary", "status", "topics", "bursts", "posts", "grid", "volume", "picture", "trace", "export", "alerts"
 ]
 Method = Literal["moments", "paper", "random", "popular", "tfidf", "kmeans", "lexrank"]
 TopicOrder = Literal["posts", "peakiness", "persistence"]

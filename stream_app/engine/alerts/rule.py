@@ -38,6 +38,8 @@ CORE_TERMS = 3
 NAME_FACTOR = 3.0
 """A post should say who or where, so a name that rose counts for more in it than another term."""
 UNSURE_FACTOR = 0.6
+TELLERS = 5
+"""So many posts stand by to tell a moment, should the better ones be withdrawn."""
 
 _UNSURE = Trait.REPLY | Trait.QUOTE | Trait.QUESTION | Trait.CUT | Trait.PLEA
 _LEADS = 20
@@ -57,7 +59,8 @@ class Told(msgspec.Struct, array_like=True):
 class Surge:
     start_us: int
     told: Told
-    post: Columns
+    tellers: Columns
+    """The texts that tell it best, the best first."""
     strength: float
 
 
@@ -99,12 +102,11 @@ def _surges(
             continue
         shared = window.by_slot(window.voices * tellers)
         weights = window.surprise * shared / np.maximum(window.heard, 1e-9)
-        best = _best_teller(window, tellers, weights, names)
-        terms, own = _companions(window, lead, shared, weights), window.slots[window.holders == best]
+        best = _best_tellers(window, tellers, weights, names)
+        terms, own = _companions(window, lead, shared, weights), window.slots[window.holders == best[0]]
         new = Told(at_us, terms, window.terms[own[window.surprise[own] > 0]].tolist())
         if not any(_echoes(window, tellers, new, moment) for moment in recent):
-            post = window.texts.slice(best, best + 1)
-            yield Surge(window.start_us, new, post, float(strengths[lead]))
+            yield Surge(window.start_us, new, window.texts.take(best), float(strengths[lead]))
 
 
 def _companions(window: Window, lead: int, shared: Floats, weights: Floats) -> list[int]:
@@ -116,12 +118,13 @@ def _companions(window: Window, lead: int, shared: Floats, weights: Floats) -> l
     return terms
 
 
-def _best_teller(window: Window, tellers: Mask, weights: Floats, names: Sequence[int]) -> int:
-    """Return the text that has most of what rose, in few words and as a report."""
+def _best_tellers(window: Window, tellers: Mask, weights: Floats, names: Sequence[int]) -> Ints:
+    """Return the texts that have most of what rose, in few words and as a report."""
     said = window.by_text(weights**0.35 * np.where(np.isin(window.terms, names), NAME_FACTOR, 1))
     said /= np.maximum(window.texts.term_count, 6) ** 0.25
     form = (window.reports + 0.1) ** 0.75 * np.where(window.texts.has(_UNSURE), UNSURE_FACTOR, 1)
-    return int((said * form * np.clip(window.voices, 1, 1.5) ** 0.3 * tellers).argmax())
+    rows, scores = np.flatnonzero(tellers), said * form * np.clip(window.voices, 1, 1.5) ** 0.3
+    return rows[np.argsort(-scores[rows], kind="stable")[:TELLERS]]
 
 
 def _echoes(window: Window, tellers: Mask, new: Told, old: Told) -> bool:

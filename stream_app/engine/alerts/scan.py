@@ -1,14 +1,17 @@
 """Alerts for an event whose posts arrive in no one order, as on Kafka: they are read back by time."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from offline.base.span import AHEAD_US, RESET_US
-from offline.base.times import SECOND_US
+from offline.base.times import LATEST_US, SECOND_US
+from stream_app.engine.alerts.raised import Raised
+from stream_app.engine.alerts.rule import REST_US, REST_WINDOWS, WINDOW_POSTS
 from stream_app.engine.alerts.standing import Standing
 from stream_app.engine.alerts.watcher import Memory, Watcher
 from stream_app.engine.event import Event
 from stream_app.engine.selection import Selection
-from stream_app.protocol import Alert
 
 MISSED_POSTS = 50
 
@@ -23,7 +26,7 @@ class Scan:
         self._passed: int | None = None
         """How many posts lay before `_read_us` as it went by them."""
 
-    def advance(self, event: Event, before_us: int | None) -> tuple[list[tuple[Alert, bytes]], bool]:
+    def advance(self, event: Event, before_us: int | None) -> tuple[list[tuple[Raised, bytes]], bool]:
         """Read on, by a block at most. Return the alerts, each with the memory, and whether more is left.
 
         `before_us` is the time up to which the posts are complete, or None if none are arriving.
@@ -52,3 +55,26 @@ class Scan:
         if is_ahead and self._passed is not None and self._behind(stream) > self._passed + MISSED_POSTS:
             self._watcher = Watcher(Memory(back_us, [], told), self._sensitivity)
             self._read_us, self._passed = back_us, None
+
+
+class Review:
+    """The alerts of an event that nobody has watched. It scans only as far as it is asked, and only once."""
+
+    def __init__(self) -> None:
+        self._start_us, self._scan = LATEST_US, Scan(Memory(), 1)
+        self._raised: list[Raised] = []
+
+    def raised(self, event: Event, start_us: int, end_us: int, check: Callable[[], None]) -> list[Raised]:
+        if start_us >= end_us:
+            return []
+        if start_us < self._start_us:  # it starts early enough to know what would be only an echo
+            count = REST_WINDOWS * max(WINDOW_POSTS)
+            before = Selection(event.stored).before(start_us - REST_US, count)
+            memory = Memory(int(before.time_us[0]) if len(before) == count else 0)
+            self._start_us, self._scan, self._raised = start_us, Scan(memory, 1), []
+        is_behind = True
+        while is_behind and not (self._raised and self._raised[-1].at_us >= end_us):
+            check()
+            found, is_behind = self._scan.advance(event, None)
+            self._raised += [raised for raised, _ in found]
+        return list(self._raised)

@@ -4,26 +4,23 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from offline.base.kernels import Ints
-from offline.base.times import show_time
 from offline.model.assignment import term_names
 from offline.text.terms import word_terms
 from offline.text.words import split
 from offline.training.blank import blank_model
+from stream_app.engine.alerts.raised import Raised, Teller, word_key
 from stream_app.engine.alerts.rule import Surge
 from stream_app.engine.assign import assign
 from stream_app.engine.bodies import Body
 from stream_app.engine.grid.blocks import Stored
 from stream_app.engine.grid.columns import RECORDED, Columns
-from stream_app.engine.keys import language_of
 from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.moments.finding import Moment, sharpen
 from stream_app.engine.summaries.moments.surges import TERMS
-from stream_app.protocol import Alert, RankedPost
 
 _SPELLERS = 500
 _PLAIN_WORD = re.compile(r"(?<![#@\w])\w+")
@@ -58,42 +55,40 @@ class Standing:
         spelt = term_names(blank_model(), texts).items()
         return [term for term, word in spelt if uses[word.capitalize()] >= 2 + 2 * uses[word]]
 
-    def alert(self, surge: Surge, zone: ZoneInfo) -> Alert:
-        """Word a surge, given all the posts of the longest window."""
+    def raised(self, surge: Surge) -> Raised:
+        """Make an alert of a surge, given all the posts of the longest window."""
         posts, told = self.posts, surge.told
         start_us = sharpen(
             Moment(surge.start_us, told.at_us, told.terms, 0, 0, 0),
             [posts.between(surge.start_us, told.at_us)],
         ).start_us
-        tellers = posts.holders(told.terms[0])
-        row = posts.place_of(surge.post, 0)
-        start_us = min(start_us, int(posts.time_us[row]))
-        body = self.bodies[row]
-        return Alert(
-            at=show_time(told.at_us, zone),
-            start=show_time(start_us, zone),
-            terms=self._spelt(told.terms, tellers)[:TERMS],
-            posts=int((posts.time_us[tellers] >= start_us).sum()),
-            post=RankedPost(
-                id=body.id,
-                time=show_time(posts.time_us[row], zone),
-                text=body.text,
-                author=body.author,
-                media=body.media or [],
-                url=body.url,
-                language=language_of(int(posts.language[row])),
-                sensitive=bool(body.sensitive),
-                topic=None,
-                topic_terms=[],
-                rank=1,
-                score=round(surge.strength, 2),
-                copies=int((posts.copy_key == posts.copy_key[row]).sum()),
-            ),
+        best = [posts.place_of(surge.tellers, place) for place in range(len(surge.tellers))]
+        start_us = min(start_us, int(posts.time_us[best[0]]))
+        holders = posts.holders(told.terms[0])
+        spelt = self._spelt(told.terms, holders[-_SPELLERS:])[:TERMS]
+        rows = [row for row in best if posts.time_us[row] >= start_us]
+        rows += [spellers[-1] for _, spellers in spelt if {*spellers}.isdisjoint(rows)]
+        return Raised(
+            at_us=told.at_us,
+            start_us=start_us,
+            words=[word_key(word) for word, _ in spelt],
+            posts=int((posts.time_us[holders] >= start_us).sum()),
+            strength=round(surge.strength, 2),
+            tellers=[self._teller(row) for row in dict.fromkeys(rows)],
         )
 
-    def _spelt(self, terms: list[int], tellers: Ints) -> list[str]:
-        """Name hashes by their commonest spelling in the posts that tell the moment."""
-        words = split([self.bodies[row].text for row in tellers[-_SPELLERS:].tolist()])
-        hashes = word_terms(words, blank_model().lexicon, 0)
-        spellings = (Counter(words.spell(np.flatnonzero(hashes == term))) for term in terms)
-        return [found.most_common(1)[0][0] for found in spellings if found]
+    def _teller(self, row: int) -> Teller:
+        posts = self.posts
+        copies = int((posts.copy_key == posts.copy_key[row]).sum())
+        return Teller(int(posts.time_us[row]), int(posts.id_key[row]), int(posts.version[row]), copies)
+
+    def _spelt(self, terms: list[int], rows: Ints) -> list[tuple[str, list[int]]]:
+        """Name hashes by their commonest spelling in some posts, each with the posts that spell it so."""
+        words = split([self.bodies[row].text for row in rows.tolist()])
+        hashes, owners = word_terms(words, blank_model().lexicon, 0), np.repeat(rows, np.diff(words.indptr))
+        found = []
+        for places in (np.flatnonzero(hashes == term) for term in terms):
+            if spellings := words.spell(places):
+                ((word, _),) = Counter(spellings).most_common(1)
+                found.append((word, owners[places[[each == word for each in spellings]]].tolist()))
+        return found

@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Iterator
-from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
@@ -12,6 +11,7 @@ from offline.base.errors import StreamGridError
 from offline.base.kernels import Ints
 from offline.base.span import AHEAD_US, RESET_US
 from offline.base.times import LATEST_US, SECOND_US
+from stream_app.engine.alerts.raised import Raised
 from stream_app.engine.alerts.rule import (
     HISTORY_WINDOWS,
     WINDOW_POSTS,
@@ -24,7 +24,6 @@ from stream_app.engine.alerts.standing import Standing, marks
 from stream_app.engine.grid.blocks import Stored
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.selection import Selection
-from stream_app.protocol import Alert
 
 STEP_US, STEP_POSTS = 5 * SECOND_US, 10
 """A look is due at the first multiple of this time by which so many posts have been added."""
@@ -38,7 +37,6 @@ LEAST_SENSITIVITY, MOST_SENSITIVITY = 0.1, 5.0
 
 _HISTORY_POSTS, _HISTORY_US = HISTORY_WINDOWS * max(WINDOW_POSTS), HISTORY_WINDOWS * WINDOW_US
 _MISLEADING_POSTS = 30
-_UTC = ZoneInfo("UTC")
 
 
 class Memory(msgspec.Struct):
@@ -61,9 +59,9 @@ def check_sensitivity(sensitivity: float) -> None:
 class Watcher:
     """Its alerts depend on the posts and their order, and neither on batches nor on the event's model."""
 
-    def __init__(self, memory: Memory, sensitivity: float = 1.0, zone: ZoneInfo = _UTC) -> None:
+    def __init__(self, memory: Memory, sensitivity: float = 1.0) -> None:
         self.memory = memory
-        self._sensitivity, self._zone = sensitivity, zone
+        self._sensitivity = sensitivity
         self._history: Columns | None = None
         """The posts before the last look, in order. None until they have been read from the event."""
         self._waiting = Columns.joined([])
@@ -75,7 +73,7 @@ class Watcher:
             waiting = Selection(event).between(self.memory.reached_us, LATEST_US)
             self._waiting = Standing.of(event, waiting.slice(0, min(len(waiting), MOST_WAITING))).posts
 
-    def take(self, posts: Columns, event: Stored) -> Iterator[Alert]:
+    def take(self, posts: Columns, event: Stored) -> Iterator[Raised]:
         """Yield the alerts that these posts bring. Their terms are hashed, and `event` has absorbed them."""
         memory, low = self.memory, 0
         due = self._first_times()
@@ -113,7 +111,7 @@ class Watcher:
             return False
         return len(times) - int(times.searchsorted(clock_us)) < min(_MISLEADING_POSTS, len(times))
 
-    def _look(self, at_us: int, event: Stored) -> Alert | None:
+    def _look(self, at_us: int, event: Stored) -> Raised | None:
         memory, ripe = self.memory, self._waiting.time_us < at_us
         new, self._waiting = self._waiting.where(ripe), self._waiting.where(~ripe)
         if self._history is None:
@@ -129,7 +127,7 @@ class Watcher:
                 history = self._history = history.where(kept)
             elif surge := find_surge(history, at_us, memory.told, self._sensitivity, standing.names()):
                 memory.told = [*memory.told[-MOST_TOLD:], surge.told]
-                return standing.alert(surge, self._zone)
+                return standing.raised(surge)
             else:
                 break
         return None

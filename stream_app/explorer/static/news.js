@@ -1,55 +1,37 @@
-// Moments that began while the page was open: in a corner of the window, and in the tab's title.
+// The alerts that were raised while the page was open: in a corner of the window, and in the tab's title.
 
 import { frameOf, MINUTE } from "./clock.js";
 import { button, byId, el, fill } from "./dom.js";
-import { isSame, MOMENTS, strength, termsOf } from "./moments.js";
-import { Part, recordOf } from "./part.js";
+import { termsOf } from "./moments.js";
+import { Part } from "./part.js";
 
 const SHOWN = 2;
-const [STRONG, TELLING] = [40, 15];
-
-/** A moment is worth an interruption if it is strong, or among a small event's first; and no mere echo. */
-export function isNotable(moment, moments) {
-  const [start] = frameOf(moment);
-  const drowns = (other) =>
-    strength(other) > 8 * strength(moment) &&
-    frameOf(other)[0] - MINUTE <= start &&
-    start < frameOf(other)[0] + MINUTE;
-  return strength(moment) >= (moment.post.rank <= 3 ? TELLING : STRONG) && !moments.some(drowns);
-}
+const MOST = 50;
 
 export class News {
   /** `onMoment(moment)` opens one, and `changed()` hears that `unread` may have changed. */
   constructor(view, { onMoment, changed }) {
-    Object.assign(this, { view, onMoment, changed, unread: [] });
-    this.part = new Part([], ([{ bursts }], { again }) => this.hear(bursts, again));
+    Object.assign(this, { view, onMoment, changed, unread: [], read: new Set() });
+    this.part = new Part([], ([{ alerts }]) => this.hear(alerts));
   }
 
   /** Whatever the zoom, this watches the whole event. It asks nothing of one that does not grow. */
-  update({ status, version, grew }, whole) {
-    this.now = Date.parse(status.now);
-    this.since ??= this.now;
+  update({ status, beat, grew }) {
+    this.since ??= Date.parse(status.now) - MINUTE;
     const { filters } = this.view;
-    const request = { kind: "bursts", length: MOMENTS, frame: whole, ...filters };
-    if (grew) this.part.update([request], { version, question: filters, look: recordOf(status) });
+    const request = { kind: "alerts", length: MOST, frame: [this.since, null], ...filters };
+    // On Kafka an alert follows its posts by a moment, so each new status is reason to ask.
+    if (grew) this.part.update([request], { version: beat, question: filters });
   }
 
-  /** An unread moment stays if a reply no longer has it, unless that may be because its post was removed. */
-  hear(moments, again) {
-    if (!again && this.read) this.since = this.now; // other filters have other moments, which are no news
-    if (!again) this.read = [];
-    const isNew = (moment) =>
-      frameOf(moment)[0] >= this.since - MINUTE &&
-      isNotable(moment, moments) &&
-      !this.read.some((old) => isSame(old, moment));
-    const isLapsed = (moment) => !moments.some((other) => isSame(other, moment));
-    const kept = again && this.part.keptItsLook ? this.unread.filter(isLapsed) : [];
-    this.unread = [...moments.filter(isNew), ...kept].sort((a, b) => frameOf(b)[0] - frameOf(a)[0]);
+  hear(alerts) {
+    const unread = alerts.filter(({ at }) => !this.read.has(Date.parse(at)));
+    this.unread = unread.map((alert) => ({ ...alert, to: alert.at })).reverse();
     this.draw();
   }
 
   dismiss(moments) {
-    this.read.push(...moments);
+    for (const { at } of moments) this.read.add(Date.parse(at));
     this.unread = this.unread.filter((moment) => !moments.includes(moment));
     this.draw();
   }
@@ -64,7 +46,7 @@ export class News {
       const time = this.view.clock.time(frameOf(moment)[0]);
       const head = el("span", {}, el("time", {}, time), el("bdi", {}, termsOf(moment)));
       return button([head, el("q", { dir: "auto" }, moment.post.text)], open, {
-        "data-key": moment.terms[0],
+        "data-key": moment.at,
       });
     };
     const close = button("✕", () => this.dismiss(unread), { className: "close", "aria-label": "Dismiss" });

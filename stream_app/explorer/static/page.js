@@ -104,7 +104,7 @@ class Page {
     fill(byId("waiting"), "No posts yet. The page will follow them as they arrive.").hidden = hasPosts;
     byId("main").hidden = !hasPosts;
     if (!hasPosts) return this.panel.suspend();
-    news.update(event, frames.whole);
+    news.update(event);
     if (document.hidden && this.drawn) return; // a tab in the background only listens for news
     this.drawn = true;
     this.query.update();

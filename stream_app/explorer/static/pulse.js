@@ -11,12 +11,14 @@ const LIVE_MS = 15 * SECOND;
 
 export const pause = (ms = POLL_MS) => new Promise((resolve) => setTimeout(resolve, ms));
 
+const isRecent = (time) => Date.parse(time) <= Date.now() && Date.now() - Date.parse(time) < DAY;
+
 function lapse(ms) {
   if (ms < MINUTE) return `${5 * Math.floor(ms / (5 * SECOND))}\u00a0s`;
   return ms < 120 * MINUTE ? `${Math.floor(ms / MINUTE)} min` : `${Math.floor(ms / (60 * MINUTE))} h`;
 }
 
-/** `event` is {status, version, busy, grew}. A new version is any change to the posts or the model. */
+/** `event` is {status, version, beat, busy, grew}. A new version is any change to the posts or the model. */
 export class Pulse {
   /** `heard()` is called after each status. */
   constructor(heard) {
@@ -42,8 +44,11 @@ export class Pulse {
     const busy = sameStart || !status.posts ? this.event?.busy : await busyFrame();
     if (before && status.posts > before.posts) this.grewAt = Date.now();
     const version = JSON.stringify({ ...status, pending: 0, absorbed_offsets: null });
-    this.event = { status, version, busy, grew: Boolean(this.grewAt) };
+    const isSilent = status.posts === before?.posts && (this.grewAt || isRecent(status.now));
+    // The frame is empty: only the state of the feed is wanted.
+    this.feed = isSilent ? (await ask({ kind: "alerts", frame: [0, 0] })).feed : null;
     this.heardAt = Date.now();
+    this.event = { status, version, beat: this.heardAt, busy, grew: Boolean(this.grewAt) };
     this.firstAt ??= this.heardAt;
   }
 
@@ -61,9 +66,11 @@ export class Pulse {
     if (!this.event?.status.posts) return null;
     const { now, pending, absorbed_offsets: offsets } = this.event.status;
     const sinceLatest = Date.now() - Date.parse(now);
-    const recent = sinceLatest >= 0 && sinceLatest < DAY;
+    const recent = isRecent(now);
     if (!this.grewAt && !recent && !Object.keys(offsets).length) return null;
     if (document.body.matches(".stalled")) return ["quiet", "Not updating"];
+    if (this.feed === "ended") return ["quiet", "The feed has ended"];
+    if (this.feed === "stopped") return ["quiet", "Not being followed"];
     const silence = this.grewAt ? Date.now() - this.grewAt : recent ? sinceLatest : Date.now() - this.firstAt;
     if (silence >= LIVE_MS) return ["quiet", `No new posts for ${lapse(silence)}`];
     if (!this.grewAt && !recent) return null;

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ from stream_app.storage.values import Cache, Values
 
 if TYPE_CHECKING:
     from offline.posts.post import Removal
+    from stream_app.storage.folder.alerts import FolderAlerts
 
 
 class EmbeddedDriver:
@@ -45,7 +47,17 @@ class EmbeddedDriver:
         self.event(progress)
 
     def answer(self, request: Request, check: Callable[[], None] = lambda: None) -> Reply:
-        return answer(self.event(), request, check)
+        event = self.event()
+        if request.kind == "alerts":
+            assert isinstance(event.stored, StoredEvent)
+            return self._alerts.answer(event, event.stored.catalog, request, check)
+        return answer(event, request, check)
+
+    @cached_property
+    def _alerts(self) -> "FolderAlerts":
+        from stream_app.storage.folder.alerts import FolderAlerts
+
+        return FolderAlerts(self._folder)
 
     @property
     def model(self) -> Model:

@@ -27,11 +27,11 @@ def attended(folder: Path) -> Iterator[None]:
 
 def hand_over(folder: Path, removals: Sequence[Removal]) -> bool:
     """Have the follower apply removals, and return whether one did."""
-    if not _is_attended(folder):
+    if not is_attended(folder):
         return False
     note = folder / INBOX / f"{uuid.uuid4().hex}.json"
     write_atomically(note, msgspec.json.encode(removals))
-    while note.exists() and _is_attended(folder):
+    while note.exists() and is_attended(folder):
         time.sleep(0.05)
     return not note.exists()
 
@@ -51,7 +51,7 @@ def applied(folder: Path, writer: Writer) -> Iterator[None]:
         note.unlink()
 
 
-def _is_attended(folder: Path) -> bool:
+def is_attended(folder: Path) -> bool:
     if not (folder / INBOX).is_dir():
         return False
     try:

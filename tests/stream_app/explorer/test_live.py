@@ -1,5 +1,6 @@
 """An event that grows, changes or goes out of reach under an open page."""
 
+import json
 import re
 import shutil
 import threading
@@ -12,6 +13,7 @@ import stream_app
 from stream_app.api.source import Source
 from stream_app.protocol import NoWorker
 from stream_app.storage.folder.embedded import EmbeddedDriver
+from tests.crowd import stream
 from tests.stream_app.explorer.driving import (
     expect_failed_requests,
     frame_of,
@@ -21,6 +23,7 @@ from tests.stream_app.explorer.driving import (
     visit,
 )
 from tests.stream_app.explorer.serving import serving
+from tests.stream_app.feeds.test_into_folder import lines, piped, written
 
 BEFORE_THE_CUT, AFTER_THE_CUT, THE_END = "2025-09-19T15:00", "2025-09-19T16:30", "2025-09-23"
 
@@ -128,6 +131,25 @@ def test_a_new_moment_is_put_in_sight_and_in_the_title(page, feed):
     news.click()
     assert BEFORE_THE_CUT <= frame_of(page)["start"] < AFTER_THE_CUT
     expect(page.locator("#posts")).to_contain_text("power")
+
+
+def test_the_news_are_the_alerts_of_follow_and_the_badge_tells_how_it_ended(page, source, tmp_path):
+    posts, folder = stream(), tmp_path / "event"
+    with piped(folder, "--sensitivity=1.5") as (process, send):
+        send(lines(posts[:1000]), 1000)
+        with stream_app.open(folder) as event, serving(event) as address:
+            visit(page, address)
+            send(lines(posts[1000:]), 4000)
+            first, second = (json.loads(process.stdout.readline())["post"] for _ in range(2))
+            expect(page.locator("#news q")).to_have_text([second["text"], first["text"]])
+            event.remove(ids=[second["id"]])
+            expect(page.locator("#news")).not_to_contain_text(second["text"])
+            expect(page.locator("#news q")).to_have_text([re.compile("ferry"), first["text"]])
+            process.kill()
+            expect(page.locator("#live")).to_have_text("Not being followed")
+            list(stream_app.follow(written(tmp_path, posts), folder))
+            expect(page.locator("#live")).to_have_text("The feed has ended")
+            page.goto("about:blank")
 
 
 def test_last_moves_with_the_event_and_a_silent_feed_is_told(page, feed):

@@ -83,13 +83,3 @@ def test_crowded_flags_never_overlap(run):
     assert all(0 <= flag["left"] < flag["right"] <= 500 for flag in placed)
     for a, b in combinations(placed, 2):
         assert a["lane"] != b["lane"] or a["right"] < b["left"] or b["right"] < a["left"]
-
-
-def test_only_a_strong_moment_that_is_no_echo_is_news(run):
-    strengths = [("16:20:00", 500), ("16:20:20", 45), ("16:30:00", 20), ("16:43:00", 45), ("16:50:00", 20)]
-    moments = [
-        {"from": f"2025-01-01T{time}Z", "to": "2025-01-01T17:00Z", "post": {"score": score, "rank": rank}}
-        for rank, (time, score) in enumerate(strengths, 1)
-    ]
-    notable = run("news.js", "given.map((moment) => m.isNotable(moment, given))", moments)
-    assert notable == [True, False, True, True, False]

@@ -2,13 +2,13 @@ import json
 import signal
 import subprocess
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 import stream_app
 from scripts.local_worker import STREAMGRID, wait_for
-from stream_app.protocol import Alert
+from stream_app.protocol import Alert, Request
 from tests.crowd import stream
 
 
@@ -73,6 +73,48 @@ def test_a_pipe_is_answered_at_once_and_a_kill_loses_and_doubles_nothing(tmp_pat
     ]
     found = status(folder)
     assert (found.read, found.posts, found.duplicates, found.rejected) == (4002, 4000, 1, 1)
+
+
+def interrupted(file, folder):
+    """Stop at the first alert, when both are committed and neither is delivered."""
+    with closing(stream_app.follow(file, folder)) as alerts:
+        return next(alerts)
+
+
+def test_alerts_that_were_committed_and_not_delivered_come_with_the_next_run_once(tmp_path):
+    file, folder = written(tmp_path, stream()), tmp_path / "event"
+    expected = list(stream_app.follow(file, tmp_path / "whole"))
+    assert interrupted(file, folder) == expected[0] and status(folder).posts == 4000
+    with closing(stream_app.follow(file, folder)) as alerts:
+        assert [next(alerts), next(alerts)] == expected
+    assert list(stream_app.follow(file, folder)) == expected[1:]
+    assert list(stream_app.follow(file, folder)) == []
+
+
+def test_an_undelivered_alert_has_no_post_that_was_withdrawn_meanwhile(tmp_path):
+    file, folder = written(tmp_path, stream()), tmp_path / "event"
+    first = interrupted(file, folder)
+    with stream_app.open(folder) as event:
+        event.remove(ids=[first.post.id, *(post["id"] for post in stream() if "ferry" in post["text"])])
+    (retold,) = stream_app.follow(file, folder)
+    assert (retold.at, retold.terms) == (first.at, first.terms)
+    assert "bridge" in retold.post.text and retold.post.id != first.post.id
+
+
+def test_a_followed_and_a_built_folder_list_the_same_alerts(tmp_path):
+    file = written(tmp_path, stream())
+    expected = list(stream_app.follow(file, tmp_path / "followed"))
+    stream_app.build(file, tmp_path / "built")
+    for name, feed in (("followed", "ended"), ("built", None)):
+        with stream_app.open(tmp_path / name) as event:
+
+            def ask(**fields):
+                return event.answer(Request(request_id="", kind="alerts", **fields))
+
+            assert ask(start=expected[1].start).alerts == expected[1:]
+            assert (ask().alerts, ask().feed) == (expected, feed)
+            assert ask(length=1).alerts == expected[1:]
+            assert ask(match="bridge").alerts == ask(end=expected[1].at).alerts == expected[:1]
 
 
 def test_an_input_that_starts_alike_but_has_changed_loses_nothing(tmp_path):

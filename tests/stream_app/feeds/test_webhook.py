@@ -1,12 +1,15 @@
+import asyncio
 import json
 
 import pytest
 from aiohttp import web
 
 import stream_app
+from scripts.local_worker import wait_for
 from stream_app.feeds import webhook
 from tests.crowd import stream
 from tests.stream_app.feeds.servers import server
+from tests.stream_app.feeds.test_into_folder import lines, piped, written
 
 
 @pytest.mark.parametrize(
@@ -36,3 +39,29 @@ def test_alerts_are_posted_inert_with_bounded_retries(tmp_path, monkeypatch, cap
     )
     assert {block["text"]["type"] for block in message["blocks"]} == {"plain_text"}
     assert not any(sign in bodies[-1] for sign in ("<", ">", "@here"))
+
+
+def test_a_kill_loses_no_alert_and_a_later_try_has_no_removed_post(tmp_path):
+    taken, held, folder = [], [], tmp_path / "event"
+
+    async def hook(request):
+        alert = (await request.json())["alert"]
+        if taken and not held:
+            held.append(alert)
+            while request.transport:
+                await asyncio.sleep(0.05)
+            return web.Response()
+        taken.append(alert)
+        return web.Response()
+
+    with server({"/hook": hook}) as port:
+        address = f"http://127.0.0.1:{port}/hook"
+        with piped(folder, "--webhook", address) as (_, send):
+            send(lines(stream()), 4000)
+            wait_for(lambda: held, "the second alert")
+            with stream_app.open(folder) as event:
+                event.remove(ids=held[0]["post"]["id"])
+        for _ in range(2):
+            assert list(stream_app.follow(written(tmp_path, stream()), folder, webhook=address)) == []
+    assert [alert["terms"][0] for alert in taken] == ["bridge", "ferry"]
+    assert taken[1]["at"] == held[0]["at"] and taken[1]["post"]["id"] != held[0]["post"]["id"]

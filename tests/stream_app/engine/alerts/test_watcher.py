@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 from random import Random
+from zoneinfo import ZoneInfo
 
 import msgspec
 import pytest
@@ -8,11 +9,17 @@ from hypothesis import strategies as st
 
 from offline.posts.readers.records import posts_of_records
 from offline.training.blank import blank_model
+from stream_app.engine.alerts.raised import tell
 from stream_app.engine.alerts.scan import Scan
 from stream_app.engine.alerts.watcher import Memory, Watcher
+from stream_app.engine.selection import Selection
 from stream_app.storage.record.runs import Run
 from tests.crowd import BRIDGE, FERRY, START_S, stream
 from tests.stored import Fed
+
+
+def told(raised, event):
+    return tell(raised, Selection(event.stored), ZoneInfo("UTC"))
 
 
 def alerts_of(posts, cuts=(), *, sensitivity=1.0, restart=False):
@@ -23,7 +30,7 @@ def alerts_of(posts, cuts=(), *, sensitivity=1.0, restart=False):
             watcher.resume(fed.event.stored)
         fed.feed(posts[low:high])
         columns = Run.of(posts_of_records(posts[low:high]).posts, blank_model()).columns
-        found += watcher.take(columns, fed.event.stored)
+        found += [told(raised, fed.event) for raised in watcher.take(columns, fed.event.stored)]
     return found
 
 
@@ -104,7 +111,7 @@ def scanned(scan, event, before_us=None):
     found, is_behind = [], True
     while is_behind:
         more, is_behind = scan.advance(event, before_us)
-        found += more
+        found += [(told(raised, event), memory) for raised, memory in more]
     return found
 
 
