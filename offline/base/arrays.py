@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.kernels import Ints
+from offline.base.kernels import Ints, step
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -31,6 +31,26 @@ def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+@step
+def count_below(ascending: Ints, value: Any) -> int:
+    """A kernel's `searchsorted`, which compiles much faster than numba's own."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@step
+def place_among(ascending: Ints, value: Any) -> int:
+    """In a kernel, return where a value first stands, or -1."""
+    place = count_below(ascending, value)
+    return place if place < len(ascending) and ascending[place] == value else -1
 
 
 def pack_arrays(arrays: Arrays) -> bytes:

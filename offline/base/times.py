@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+import msgspec
+
 from offline.base.errors import StreamGridError
 
 SECOND_US = 1_000_000
@@ -12,16 +14,20 @@ HOUR_US = 60 * MINUTE_US
 DAY_US = 24 * HOUR_US
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_WHOLE_OFFSETS_US = 740 * DAY_US
+"""Since January 1972 every zone's offset is whole minutes."""
+_DURATION = re.compile(r"(\d{1,6}) ?(d|h|m|s)(?:in)?")
 _UNITS_US = {"d": DAY_US, "h": HOUR_US, "m": MINUTE_US, "s": SECOND_US}
 
 
 def to_us(moment: datetime) -> int:
     """Return the event time of a datetime that has a zone."""
-    return (moment - _EPOCH) // timedelta(microseconds=1)
+    return (moment - _EPOCH) // _MICROSECOND
 
 
 def to_datetime(time_us: int, zone: ZoneInfo) -> datetime:
-    return (_EPOCH + timedelta(microseconds=int(time_us))).astimezone(zone)
+    return (_EPOCH + _MICROSECOND * int(time_us)).astimezone(zone)
 
 
 EARLIEST_US = 0
@@ -57,12 +63,16 @@ def show_time(time_us: int, zone: ZoneInfo) -> str:
     >>> show_time(1_000_000, ZoneInfo("UTC"))
     '1970-01-01T00:00:01Z'
     """
-    return to_datetime(time_us, zone).isoformat().replace("+00:00", "Z")
+    moment = to_datetime(time_us, zone)
+    if time_us < _WHOLE_OFFSETS_US:  # msgspec is several times as fast, but drops an offset's seconds
+        return moment.isoformat().replace("+00:00", "Z")
+    shown: str = msgspec.to_builtins(moment)
+    return shown
 
 
 def parse_duration(text: str) -> int:
     """Return the microseconds of a duration such as 90s, 15m, 6h or 1d."""
-    found = re.fullmatch(r"(\d{1,6}) ?(d|h|m|s)(?:in)?", text.strip().lower())
+    found = _DURATION.fullmatch(text.strip().lower())
     if not found or int(found[1]) == 0:
         raise StreamGridError(f"{text[:60]!r} is not a duration; write it as 30s, 15m, 6h or 1d.")
     return int(found[1]) * _UNITS_US[found[2]]

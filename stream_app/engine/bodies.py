@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import EllipsisType
 from typing import Self
 
@@ -43,7 +44,7 @@ class Body(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=
 _DECODER = msgspec.msgpack.Decoder(Body)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bodies:
     """Encoded bodies, one after another. Each is decoded only when it is asked for."""
 
@@ -72,8 +73,15 @@ class Bodies:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    @cached_property
+    def offsets(self) -> Ints:
+        return offsets_of(self.sizes)
+
+    def one(self, post: int) -> Body:
+        return _DECODER.decode(self.data[self.offsets.item(post) : self.offsets.item(post + 1)])
+
     def read(self, posts: Ints | EllipsisType = ...) -> list[Body]:
-        offsets = offsets_of(self.sizes)
+        offsets = self.offsets
         spans = zip(offsets[:-1][posts].tolist(), offsets[1:][posts].tolist(), strict=True)
         return [_DECODER.decode(self.data[start:end]) for start, end in spans]
 
@@ -82,7 +90,7 @@ class Bodies:
         return type(self)(self.sizes[low:high], self.data[start : start + int(self.sizes[low:high].sum())])
 
     def take(self, posts: Ints) -> Self:
-        offsets = offsets_of(self.sizes)
+        offsets = self.offsets
         opens = np.diff(posts, prepend=-2) != 1  # neighbours are copied as one stretch
         spans = zip(
             offsets[posts[opens]].tolist(), offsets[posts[np.roll(opens, -1)] + 1].tolist(), strict=True

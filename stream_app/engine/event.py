@@ -1,6 +1,7 @@
 """An event at one instant, and what holds for all of it: its span, its grids and its topics' terms."""
 
 from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Event:
         self.model = stored.model
         self._all = Selection(stored)
         self._names: dict[int, str] = {}
+        self._top_terms: dict[tuple[int, int], list[str]] = {}
         carried = earlier is not None and earlier.model is self.model
         self._grids: StreamGrid = (
             earlier._grids if earlier and carried else StreamGrid(self.model.topic_count)
@@ -72,9 +74,11 @@ class Event:
 
     def top_terms(self, topic: int, count: int) -> list[str]:
         """Return a topic's most probable terms among those that a post of the event has."""
-        terms = (term for term in self.model.ranked_terms(topic).tolist() if self.totals.has_term(term))
-        spelt = filter(None, map(self.model.terms.__getitem__, terms))
-        return [term for term, _ in zip(spelt, range(count), strict=False)]
+        if (topic, count) not in self._top_terms:
+            terms = (term for term in self.model.ranked_terms(topic).tolist() if self.totals.has_term(term))
+            spelt = filter(None, map(self.model.terms.__getitem__, terms))
+            self._top_terms[topic, count] = list(islice(spelt, count))
+        return self._top_terms[topic, count].copy()
 
     def topic_name(self, topic: int) -> str:
         """Return a name made of words that a post of the event has; none for UNASSIGNED."""

@@ -1,8 +1,7 @@
 """Which of an event's posts a question is about."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Mask
@@ -12,8 +11,7 @@ from stream_app.engine.search import Query, parse_query
 from stream_app.protocol import Request
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Filter:
+class Filter(Struct, frozen=True, kw_only=True):
     query: Query | None = None
     authors: tuple[int, ...] = ()
     not_authors: tuple[int, ...] = ()
@@ -46,14 +44,16 @@ def filter_of(request: Request) -> Filter:
     for tag in request.lang:
         if not language_key(tag):
             raise StreamGridError(f"{tag[:60]!r} is not a language code; use one such as en, pt or ja.")
-    authors, not_authors = (
-        tuple(author_keys(names).tolist()) for names in (request.author, request.not_author)
-    )
-    if 0 in (*authors, *not_authors):
-        raise StreamGridError("An author's name is empty; give it as the posts show it.")
     return Filter(
+        authors=_keys(request.author),
+        not_authors=_keys(request.not_author),
         query=None if request.match is None else parse_query(request.match),
-        authors=authors,
-        not_authors=not_authors,
         languages=tuple(map(language_key, request.lang)),
     )
+
+
+def _keys(authors: tuple[str, ...]) -> tuple[int, ...]:
+    keys = tuple(author_keys(authors).tolist()) if authors else ()
+    if 0 in keys:
+        raise StreamGridError("An author's name is empty; give it as the posts show it.")
+    return keys

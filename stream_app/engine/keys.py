@@ -1,6 +1,7 @@
 """Ids, authors, languages and pictures as the integers that columns hold. Stored, so never changed."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,6 +51,7 @@ def language_key(tag: str | None) -> int:
     return sum((ord(letter) & 31) << 5 * place for place, letter in enumerate(code))
 
 
+@cache
 def language_of(key: int) -> str | None:
     return "".join(chr(96 + (key >> shift & 31)) for shift in (0, 5, 10) if key >> shift) or None
 

@@ -1,31 +1,33 @@
 """An event's posts under one filter: the one way from a frame to its posts, its counts and its cells."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from operator import attrgetter
 from types import EllipsisType
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 
-from offline.base.kernels import Ints, Mask
+from offline.base.kernels import Ints
 from offline.base.times import EARLIEST_US, LATEST_US, MINUTE_US, SECOND_US
 from stream_app.engine.bodies import Body
 from stream_app.engine.filters import Filter
-from stream_app.engine.grid.blocks import LEVELS, Block, Kind, Part, Stored, Value, grouped
+from stream_app.engine.grid.blocks import LEVELS, Block, Kind, Part, Place, Stored, Value, grouped
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.counts import Counts
 from stream_app.engine.grid.stored_cells import CELL_KINDS, COPY_KEYS, COUNTS, TOTALS, WORDS, CellKind
-from stream_app.engine.search import WordIndex
+from stream_app.engine.search import Search, WordIndex
+from stream_app.engine.tallies import count_by_interval, count_by_key
 
 _EVERYTHING = Filter()
-_FIRST, _LAST = attrgetter("first_us"), attrgetter("last_us")
+_FIRST, _LAST, _SIZE = attrgetter("first_us"), attrgetter("last_us"), attrgetter("size")
 
 
 class Selection:
-    """Reads only the blocks that a frame touches. Make one for each answer: it keeps the filter's masks.
+    """Reads only the blocks that a frame touches. Make one for each answer: it keeps the rows that pass.
 
     `check` is called before each block is read, and may raise to end an answer that nobody awaits.
     """
@@ -37,7 +39,9 @@ class Selection:
         self.filter = filter
         self.is_whole = filter == _EVERYTHING
         self.check = check
-        self._masks: dict[int, Mask] = {}
+        self._search = None if filter.query is None else Search(filter.query)
+        self._reads_columns = filter.reads_columns
+        self._passing: dict[int, Ints] = {}
         self._parts: dict[tuple[int, int], list[Part]] = {}
 
     def narrowed(self, **more: Any) -> Self:
@@ -47,10 +51,11 @@ class Selection:
     def parts(self, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> list[Part]:
         """Return the blocks that have posts of the frame, each with their number."""
         if (start_us, end_us) not in self._parts:
-            parts = (
-                Part(block, self._count(block, start_us, end_us)) for block in self.touched(start_us, end_us)
-            )
-            self._parts[start_us, end_us] = [part for part in parts if part.size]
+            self._parts[start_us, end_us] = [
+                Part(block, size)
+                for block in self.touched(start_us, end_us)
+                if (size := self._count(block, start_us, end_us))
+            ]
         return self._parts[start_us, end_us]
 
     def touched(self, start_us: int, end_us: int) -> Sequence[Block]:
@@ -80,41 +85,59 @@ class Selection:
     def posts(self, block: Block, start_us: int = EARLIEST_US, end_us: int = LATEST_US) -> Columns:
         self.check()
         posts = self.event.posts(block)
-        low, high = np.searchsorted(posts.time_us, [start_us, end_us])
-        return posts.slice(low, high) if self.is_whole else posts.take(self.rows(block, start_us, end_us))
+        if self.is_whole:
+            return posts.slice(*self._range(block, start_us, end_us))
+        return posts.take(self.rows(block, start_us, end_us))
 
     def rows(self, block: Block, start_us: int, end_us: int) -> Ints:
         """Return where the frame's posts lie in a block."""
-        own = self._range(block, start_us, end_us)
-        return (
-            np.arange(own.start, own.stop)
-            if self.is_whole
-            else own.start + self._mask(block)[own].nonzero()[0]
-        )
+        if self.is_whole:
+            return np.arange(*self._range(block, start_us, end_us), dtype=np.int32)
+        if (rows := self._passing.get(block.start_us)) is None:
+            rows = self._passing[block.start_us] = self._filtered(block)
+        if not len(rows) or (start_us <= block.first_us and block.last_us < end_us):
+            return rows
+        low, high = self._range(block, start_us, end_us)
+        return rows[bisect_left(rows.data, low) : bisect_left(rows.data, high)]
+
+    def places(self, ranks: Iterable[int], start_us: int, end_us: int) -> list[Place]:
+        """Find the frame's posts that have these ranks in time."""
+        parts, places = self.parts(start_us, end_us), list[Place]()
+        firsts, low, high = [0, *accumulate(map(_SIZE, parts))], 0, 0
+        for rank in ranks:
+            if not low <= rank < high:
+                home = bisect_right(firsts, rank) - 1
+                block, low, high = parts[home].block, firsts[home], firsts[home + 1]
+                rows = self.rows(block, start_us, end_us)
+            places.append((block, rows.item(rank - low)))
+        return places
+
+    def place_of(self, posts: Columns, post: int) -> Place:
+        """Find any of the event's posts."""
+        block = self.event.blocks[bisect_right(self.event.blocks, posts.time_us.item(post), key=_FIRST) - 1]
+        return block, self.event.posts(block).place_of(posts, post)
 
     def bodies(self, posts: Columns) -> list[Body]:
-        """Read the bodies of any of the event's posts."""
-        blocks = self.event.blocks
+        """Read the bodies of any of the event's posts, a block at a time."""
         found: dict[int, Body] = {}
-        homes = np.array(
-            [bisect_right(blocks, time_us, key=_FIRST) - 1 for time_us in posts.time_us.tolist()]
-        )
-        for home in np.unique(homes).tolist():
-            own, held = np.flatnonzero(homes == home).tolist(), self.event.posts(blocks[home])
-            rows = np.array([held.place_of(posts, post) for post in own])
-            found.update(zip(own, self.event.bodies(blocks[home]).read(rows), strict=True))
+        for post in np.argsort(posts.time_us).tolist():
+            block, row = self.place_of(posts, post)
+            found[post] = self.event.bodies(block).one(row)
         return [found[post] for post in range(len(posts))]
 
-    def copies(self, keys: Ints, start_us: int, end_us: int) -> Ints:
-        """Count the frame's posts that have each of these copy keys."""
-        counts = np.zeros(len(keys), np.int64)
-        for block, size in self.parts(start_us, end_us):
+    def copies(self, keys: Iterable[int], start_us: int, end_us: int) -> dict[int, int]:
+        """Count the frame's posts that have each of a few copy keys."""
+        distinct = sorted(set(keys))
+        wanted, counts = np.array(distinct, np.uint64), np.zeros(len(distinct), np.int64)
+        for block, size in self.parts(start_us, end_us) if distinct else ():
             if size == block.count:
                 held = self._copy_keys(block)
+                counts += held.searchsorted(wanted, "right") - held.searchsorted(wanted)
             else:
-                held = np.sort(self.event.posts(block).copy_key[self.rows(block, start_us, end_us)])
-            counts += held.searchsorted(keys, "right") - held.searchsorted(keys)
-        return counts
+                count_by_key(
+                    self.event.posts(block).copy_key, self.rows(block, start_us, end_us), wanted, counts
+                )
+        return dict(zip(distinct, counts.tolist(), strict=True))
 
     def counts(self, start_us: int, end_us: int, step_us: int = MINUTE_US) -> Counts:
         """Count the frame's posts by topic, in steps that divide `step_us`."""
@@ -122,13 +145,17 @@ class Selection:
             return Counts.merged([Counts.of(run, SECOND_US) for run in self.runs(start_us, end_us)])
         return Counts.merged(self.cells(COUNTS, start_us, end_us))
 
-    def volume(self, start_us: int, end_us: int, step_us: int) -> Iterator[tuple[Ints, Ints | int]]:
-        """Yield times in the frame, as exact as steps of this length need them, and the posts at each."""
-        if self.is_whole and step_us % MINUTE_US == 0:
-            yield from ((totals.minutes_us, totals.volume) for totals in self.cells(TOTALS, start_us, end_us))
+    def volume(self, start_us: int, end_us: int, edges_us: Ints) -> Ints:
+        """Count the frame's posts in each interval between some edges that cover it."""
+        volume = np.zeros(len(edges_us) - 1, np.int64)
+        if self.is_whole and not (edges_us % MINUTE_US).any():
+            for totals in self.cells(TOTALS, start_us, end_us):
+                np.add.at(volume, edges_us.searchsorted(totals.minutes_us, "right") - 1, totals.volume)
         else:
-            for block, _ in self.parts(start_us, end_us):
-                yield self.event.posts(block).time_us[self.rows(block, start_us, end_us)], 1
+            for block in self.touched(start_us, end_us):
+                if len(rows := self.rows(block, start_us, end_us)):
+                    count_by_interval(self.event.posts(block).time_us, rows, edges_us, volume)
+        return volume
 
     def cells(
         self, kind: CellKind[Value], start_us: int = EARLIEST_US, end_us: int = LATEST_US, level: int = -1
@@ -191,25 +218,26 @@ class Selection:
         return high - low + 1 == len(blocks)
 
     def _count(self, block: Block, start_us: int, end_us: int) -> int:
-        own = self._range(block, start_us, end_us)
-        return int(own.stop - own.start if self.is_whole else np.count_nonzero(self._mask(block)[own]))
+        if not self.is_whole:
+            return len(self.rows(block, start_us, end_us))
+        low, high = self._range(block, start_us, end_us)
+        return high - low
 
-    def _range(self, block: Block, start_us: int, end_us: int) -> slice:
+    def _range(self, block: Block, start_us: int, end_us: int) -> tuple[int, int]:
         if start_us <= block.first_us and block.last_us < end_us:
-            return slice(0, block.count)
-        return slice(*np.searchsorted(self.event.posts(block).time_us, [start_us, end_us]).tolist())
+            return 0, block.count
+        low, high = self.event.posts(block).time_us.searchsorted((start_us, end_us)).tolist()
+        return low, high
 
-    def _mask(self, block: Block) -> Mask:
-        if block.start_us not in self._masks:
-            self.check()
-            if (query := self.filter.query) is None:
-                keep = np.ones(block.count, bool)
-            else:
-                keep = self._words(block).matches(query, partial(self._texts, block))
-            if self.filter.reads_columns and keep.any():
-                keep = keep & self.filter.passes(self.event.posts(block))
-            self._masks[block.start_us] = keep
-        return self._masks[block.start_us]
+    def _filtered(self, block: Block) -> Ints:
+        """Return the rows of a block that pass the filter."""
+        self.check()
+        if self._search is None:
+            return np.flatnonzero(self.filter.passes(self.event.posts(block))).astype(np.int32)
+        rows = self._words(block).matches(self._search, partial(self._texts, block))
+        if self._reads_columns and len(rows):
+            rows = rows[self.filter.passes(self.event.posts(block))[rows]]
+        return rows
 
     def _texts(self, block: Block, rows: Ints | EllipsisType = ...) -> list[str]:
         return [body.text for body in self.event.bodies(block).read(rows)]

@@ -2,17 +2,16 @@
 
 from typing import Any
 
-import msgspec
-
 from stream_app.protocol.requests import Request
 
 FILTERS = ("topic", "pictures", "match", "author", "not_author", "lang", "about")
+_DEFAULTS = [(name, getattr(Request(request_id=""), name)) for name in FILTERS]
 
 
 def filters_of(request: Request) -> dict[str, Any]:
     """Return the fields by which a request limits its posts, as JSON has them."""
-    given = msgspec.json.decode(msgspec.json.encode(request))
-    return {name: given[name] for name in FILTERS if name in given}
+    given = {name: value for name, default in _DEFAULTS if (value := getattr(request, name)) != default}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
 
 def describe_filters(filters: dict[str, Any]) -> str:

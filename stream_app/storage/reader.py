@@ -1,7 +1,7 @@
 """An event as one catalog describes it. Derived data that is not stored is made on the spot."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
 
 import msgspec
 import numpy as np
@@ -36,29 +36,28 @@ class StoredEvent:
         return self.values.load(self.generation.model, unpack_model)
 
     def posts(self, block: Block) -> Columns:
-        pieces = _standing(block)
-        if len(pieces) == 1:
+        if len(pieces := _standing(block)) == 1:
             return self.columns(pieces[0])
         return self._joined(block, "posts", lambda posts: posts.take(posts.order()))
 
     def bodies(self, block: Block) -> Bodies:
-        pieces = [self.values.load(piece.bodies, Bodies.decode) for piece in _standing(block)]
-        if len(pieces) == 1:
-            return pieces[0]
-        return self._joined(block, "bodies", lambda posts: Bodies.joined(pieces).take(posts.order()))
+        def joined(posts: Columns) -> Bodies:
+            return Bodies.joined([self._bodies(piece) for piece in pieces]).take(posts.order())
+
+        pieces = _standing(block)
+        return self._bodies(pieces[0]) if len(pieces) == 1 else self._joined(block, "bodies", joined)
 
     def columns(self, piece: Piece) -> Columns:
-        def make() -> Columns:
-            from stream_app.storage.record.records import RECORD
-            from stream_app.storage.record.runs import columns_of
-
-            records = np.frombuffer(self.values.packed(piece.records), RECORD, piece.count)
-            return columns_of(self.model, records, self.values.load(piece.bodies, Bodies.decode).read())
-
-        return self._derived(COLUMNS, columns_name(piece), make)
+        key = self.generation.serial, COLUMNS.name, piece.records
+        held: Columns | None = self.values.cache.peek(key)
+        if held is None:
+            return self._derived(COLUMNS, key, columns_name(piece), partial(self._made_columns, piece))
+        return held
 
     def derived(self, kind: Kind[Value], blocks: Sequence[Block], make: Callable[[], Value]) -> Value:
-        return self._derived(kind, derived_name(kind, blocks), make)
+        key = self.generation.serial, kind.name, blocks[0].serial if len(blocks) == 1 else name_of(blocks)
+        held: Value | None = self.values.cache.peek(key)
+        return self._derived(kind, key, derived_name(kind, blocks), make) if held is None else held
 
     def times_of(self, id_key: int) -> Ints:
         return np.unique(KeyIndex(self.catalog.ids, self.values).find(np.array([id_key], np.uint64))[1] >> 1)
@@ -67,13 +66,23 @@ class StoredEvent:
         packed = self.values.get(stored_picture_key(key))
         return None if packed is None else msgspec.msgpack.decode(packed, type=Picture)
 
-    def _derived(self, kind: Kind[Value], name: str, make: Callable[[], Value]) -> Value:
+    def _bodies(self, piece: Piece) -> Bodies:
+        return self.values.load(piece.bodies, Bodies.decode)
+
+    def _made_columns(self, piece: Piece) -> Columns:
+        from stream_app.storage.record.records import RECORD
+        from stream_app.storage.record.runs import columns_of
+
+        records = np.frombuffer(self.values.packed(piece.records), RECORD, piece.count)
+        return columns_of(self.model, records, self._bodies(piece).read())
+
+    def _derived(self, kind: Kind[Value], key: Hashable, name: str, make: Callable[[], Value]) -> Value:
         def load() -> tuple[Value, int]:
             serial = self.generation.derived.get(name)
             packed = kind.encode(make()) if serial is None else self.values.packed(serial)
             return kind.decode(packed), len(packed)
 
-        return self.values.cache.get((self.generation.serial, name), load)
+        return self.values.cache.get(key, load)
 
     def _joined(self, block: Block, name: str, make: Callable[[Columns], Value]) -> Value:
         def load() -> tuple[Value, int]:
@@ -91,6 +100,6 @@ def columns_name(piece: Piece) -> str:
     return f"{COLUMNS.name}/{piece.records}"
 
 
-def _standing(block: Block) -> list[Piece]:
+def _standing(block: Block) -> Sequence[Piece]:
     assert isinstance(block, StoredBlock)
-    return [piece for piece in block.pieces if piece.count]
+    return block.pieces if len(block.pieces) == 1 else [piece for piece in block.pieces if piece.count]

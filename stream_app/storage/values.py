@@ -1,11 +1,9 @@
 """Stored values by serial number, behind a cache of their decoded forms."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from operator import itemgetter
 from typing import Any, TypeVar
-
-from cachetools import LRUCache
 
 from stream_app.storage.catalog import value_key
 from stream_app.storage.store import Get, StoreError
@@ -19,19 +17,29 @@ class Cache:
     """Holds the most recently used values of one event, which never change. Safe from several threads."""
 
     def __init__(self, most_bytes: int = CACHE_BYTES) -> None:
-        self._held: LRUCache[Hashable, tuple[Any, int]] = LRUCache(most_bytes, itemgetter(1))
+        self._held: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._room = self._most_bytes = most_bytes
         self._turn = threading.Lock()
+
+    def peek(self, key: Hashable) -> Any:
+        """Return the value if it is held, else None. A search asks twice a block, so it has to be cheap."""
+        with self._turn:
+            if (found := self._held.get(key)) is None:
+                return None
+            self._held.move_to_end(key)
+        return found[0]
 
     def get(self, key: Hashable, load: Callable[[], tuple[Value, int]]) -> Value:
         """`load` returns the value and its size in bytes."""
-        with self._turn:
-            found = self._held.get(key)
-        if found is None:
-            found = load()
-            if found[1] <= self._held.maxsize:
-                with self._turn:
-                    self._held[key] = found
-        value: Value = found[0]
+        value: Value | None = self.peek(key)
+        if value is None:
+            value, size = load()
+            with self._turn:
+                if size <= self._most_bytes and key not in self._held:
+                    self._held[key] = value, size
+                    self._room -= size
+                    while self._room < 0:
+                        self._room += self._held.popitem(last=False)[1][1]
         return value
 
 

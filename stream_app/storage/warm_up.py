@@ -18,7 +18,7 @@ from stream_app.storage.writer import Writer
 
 
 def warm_up(model: Model) -> None:
-    """Store a few made-up posts, and summarise them."""
+    """Store a few made-up posts, and summarise and search them."""
     text = " ".join(model.top_terms(0, 5)) or "harbour lights flicker"
     posts = [{"id": str(n), "time_us": n // 20, "text": f"{text} {n}", "media": []} for n in range(40)]
     with tempfile.TemporaryDirectory() as scratch, closing(Store(Path(scratch), create=True)) as store:
@@ -28,4 +28,6 @@ def warm_up(model: Model) -> None:
         writer.settle()
         for method in ("moments", "paper"):
             answer(Event(writer.event()), Request(request_id="", method=method))
+        for kind in ("volume", "posts"):
+            answer(Event(writer.event()), Request(request_id="", kind=kind, match="1 OR 2"))
     album.warm_up()

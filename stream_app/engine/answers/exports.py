@@ -1,11 +1,11 @@
 """Every post with what was derived from it, in pages that fit a Kafka record."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from offline.base.errors import StreamGridError
 from offline.base.times import show_time

@@ -1,9 +1,7 @@
 """A request's frame, scale, filter and topic, checked against the event."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable
-from itertools import accumulate
 from typing import cast
 from zoneinfo import ZoneInfo
 
@@ -103,14 +101,11 @@ class _Times:
 
     def __init__(self, posts: Selection, start_us: int, end_us: int) -> None:
         self._posts, self._frame = posts, (start_us, end_us)
-        self._parts = posts.parts(start_us, end_us)
-        self._firsts = list(accumulate((part.size for part in self._parts), initial=0))
+        self._count = sum(part.size for part in posts.parts(start_us, end_us))
 
     def __len__(self) -> int:
-        return self._firsts[-1]
+        return self._count
 
     def __getitem__(self, rank: int) -> int:
-        at = bisect_right(self._firsts, rank := rank % len(self)) - 1
-        block = self._parts[at].block
-        row = self._posts.rows(block, *self._frame)[rank - self._firsts[at]]
+        ((block, row),) = self._posts.places([rank], *self._frame)
         return int(self._posts.event.posts(block).time_us[row])

@@ -1,69 +1,82 @@
 """A frame's posts in some order, a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, get_args
 
 import numpy as np
 
-from offline.base.arrays import offsets_of
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Floats, Ints
 from stream_app.engine.answers.showing import Showing
-from stream_app.engine.grid.columns import Columns
-from stream_app.engine.summaries.frame import Frame, Pick
-from stream_app.engine.summaries.vectors import Vectors, best_first, first_of_each, post_weights
-from stream_app.protocol import PostList, PostOrder, Request
+from stream_app.engine.summaries.frame import Frame
+from stream_app.engine.summaries.merged import MergedVectors
+from stream_app.engine.summaries.ranking import Scored, best, posts_at, runs_of
+from stream_app.engine.summaries.repeats import Repeats
+from stream_app.engine.summaries.vectors import Vectors
+from stream_app.protocol import PostList, PostOrder, RankedPost, Request
 
 VARIED_POSTS = 1000
 ALIKE = 0.5
 """Among so many of the heaviest, a post with this cosine to one before it waits for the others."""
+_ORDERS = get_args(PostOrder)
 
 
 def post_list(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> PostList:
-    if request.sort not in ("posts", *get_args(PostOrder)):
-        raise StreamGridError(
-            f"Posts are not sorted by {request.sort}; use {', '.join(get_args(PostOrder))}."
-        )
+    if request.sort != "posts" and request.sort not in _ORDERS:
+        raise StreamGridError(f"Posts are not sorted by {request.sort}; use {', '.join(_ORDERS)}.")
     show = replace(show, frame=replace(frame, pictures=True)) if request.pictures else show
     page = slice(request.offset, request.offset + request.length + 1)
     if request.sort in ("earliest", "latest"):
-        picks = _by_time(show.frame, page, backwards=request.sort == "latest", unfold=request.unfold)
-    elif request.sort == "reposts":
-        picks = _by_reposts(show.frame, page, unfold=request.unfold)
+        ranks = _by_time(show.frame, page, backwards=request.sort == "latest", unfold=request.unfold)
+        scores = []
     else:
-        picks = _by_weight(show.frame, page, unfold=request.unfold)
-    if request.pictures:
-        picks = [replace(pick, picture_key=_first_picture(pick)) for pick in picks]
+        order = _by_reposts if request.sort == "reposts" else _by_weight
+        scored = order(show.frame, page, unfold=request.unfold)
+        ranks, scores = scored.rank.tolist(), scored.score.tolist()
     return PostList(
         **head,
         topic=frame.topic,
         posts_in_frame=frame.count,
-        posts=show.posts(picks[: request.length], request.offset + 1),
+        posts=_shown(show, ranks[: request.length], scores, request.offset + 1),
         offset=request.offset,
-        more=len(picks) > request.length,
+        more=len(ranks) > request.length,
     )
 
 
-def heaviest(frame: Frame, length: int) -> list[Pick]:
-    return _by_weight(frame, slice(0, length), unfold=False)
+def heaviest(show: Showing) -> RankedPost | None:
+    scored = _by_weight(show.frame, slice(0, 1), unfold=True)
+    return next(iter(_shown(show, scored.rank.tolist(), scored.score.tolist(), 1)), None)
 
 
-def _first_picture(pick: Pick) -> int:
-    return int(pick.posts.picture_keys[pick.posts.picture_offsets[pick.post]])
+def _shown(show: Showing, ranks: Sequence[int], scores: list[float], first_rank: int) -> list[RankedPost]:
+    """Show the frame's posts with these ranks in time. In a list of pictures, each has its first."""
+    frame = show.frame
+    places = frame.selection.places(ranks, frame.start_us, frame.end_us)
+    posts = show.places(places, first_rank)
+    for post, score in zip(posts, scores, strict=False):
+        post.score = round(score, 4)
+    if frame.pictures:
+        for post, (block, row) in zip(posts, places, strict=True):
+            post.picture, post.digest = next(
+                iter(frame.event.stored.bodies(block).one(row).pictures().values())
+            )
+    return posts
 
 
-def _by_weight(frame: Frame, page: slice, *, unfold: bool) -> list[Pick]:
+def _by_weight(frame: Frame, page: slice, *, unfold: bool) -> Scored:
     """Rank posts by W(m, F) within their topics."""
-    posts = frame.posts
-    weights = post_weights(posts, posts.topic, frame.model)
-    order = best_first(weights)
-    if not unfold:
-        order = first_of_each(posts.copy_key, order)
-        varied = islice(_varied(Vectors.of(posts.take(order[:VARIED_POSTS]), frame.model)), page.stop)
-        order = np.concatenate([order[np.fromiter(varied, np.int64)], order[VARIED_POSTS:]])
-    return [Pick(posts, post, float(weights[post])) for post in order[page].tolist()]
+    merged = MergedVectors(frame.model)
+    for _, run in runs_of(frame):
+        merged.add(run, run.topic)
+    batches = (Scored.of(rank, run, merged.weights(run, run.topic)) for rank, run in runs_of(frame))
+    if unfold or page.start >= VARIED_POSTS:
+        return best(batches, page.stop, fold=not unfold).take(page)
+    found = best(batches, max(page.stop, VARIED_POSTS), fold=True)
+    varied = _varied(Vectors.of(posts_at(frame, found.rank[:VARIED_POSTS]), frame.model))
+    order = np.array([*islice(varied, page.stop), *range(VARIED_POSTS, len(found.rank))], np.int64)
+    return found.take(order[page])
 
 
 def _varied(vectors: Vectors) -> Iterator[int]:
@@ -80,53 +93,25 @@ def _varied(vectors: Vectors) -> Iterator[int]:
     yield from waiting
 
 
-def _by_reposts(frame: Frame, page: slice, *, unfold: bool) -> list[Pick]:
-    """Rank by the export's count. A text's earliest post has that of the frame's copies if it is more."""
-    none = Columns.joined([])
-    runs = chain([none], frame.parts(frame.start_us, frame.end_us))
-    keys, reposts = map(
-        np.concatenate, zip(*((run.copy_key.copy(), run.reposts.copy()) for run in runs), strict=True)
-    )
-    _, firsts, texts, copies = np.unique(keys, True, True, True)
-    most = copies - 1
-    np.maximum.at(most, texts, reposts)
-    counts = reposts.clip(0)
-    counts[firsts] = most
-    among = np.arange(len(keys)) if unfold else np.sort(firsts)
-    chosen = among[best_first(counts[among])][page]
-    return _at(frame, chosen, counts[chosen])
+def _by_reposts(frame: Frame, page: slice, *, unfold: bool) -> Scored:
+    return best(Repeats(frame).by_reposts(frame, unfold=unfold), page.stop).take(page)
 
 
-def _by_time(frame: Frame, page: slice, *, backwards: bool, unfold: bool) -> list[Pick]:
-    """A text stands where its first copy in this order does."""
+def _by_time(frame: Frame, page: slice, *, backwards: bool, unfold: bool) -> Sequence[int]:
+    """Return a page's ranks in time. A text stands where its first copy in this order does."""
     step = -1 if backwards else 1
     if unfold:
-        ranks = np.array(range(frame.count)[::step][page], np.int64)
-    else:
-        keys: list[Ints] = []
-        firsts, wanted = np.empty(0, np.int64), page.stop
-        parts = frame.selection.parts(frame.start_us, frame.end_us)[::step]
-        for at, (block, size) in enumerate(parts, 1):
-            keys.append(frame.selection.posts(block, frame.start_us, frame.end_us).copy_key[::step].copy())
-            if (wanted := wanted - size) <= 0 or at == len(parts):
-                firsts = np.sort(np.unique(read := np.concatenate(keys), return_index=True)[1])
-                if len(firsts) >= page.stop:
-                    break
-                wanted = len(read)
-        ranks = frame.count - 1 - firsts[page] if backwards else firsts[page]
-    return _at(frame, ranks, np.zeros(len(ranks)))
-
-
-def _at(frame: Frame, ranks: Ints, scores: Floats | Ints) -> list[Pick]:
-    """Pick the frame's posts with these ranks in time, reading only their blocks."""
-    parts = frame.selection.parts(frame.start_us, frame.end_us)
-    firsts = offsets_of(np.array([part.size for part in parts], np.int64))
-    homes = np.searchsorted(firsts, ranks, "right") - 1
-    picks: dict[int, Pick] = {}
-    for home in np.unique(homes).tolist():
-        own = np.flatnonzero(homes == home)
-        posts = frame.selection.posts(parts[home].block, frame.start_us, frame.end_us).take(
-            ranks[own] - firsts[home]
-        )
-        picks |= {at: Pick(posts, post, float(scores[at])) for post, at in enumerate(own.tolist())}
-    return [picks[at] for at in range(len(ranks))]
+        return range(frame.count)[::step][page]
+    keys: list[Ints] = []
+    firsts, wanted = np.empty(0, np.int64), page.stop
+    parts = frame.selection.parts(frame.start_us, frame.end_us)[::step]
+    for at, (block, size) in enumerate(parts, 1):
+        frame.selection.check()
+        rows = frame.selection.rows(block, frame.start_us, frame.end_us)
+        keys.append(frame.event.stored.posts(block).copy_key[rows[::step]])
+        if (wanted := wanted - size) <= 0 or at == len(parts):
+            firsts = np.sort(np.unique(read := np.concatenate(keys), return_index=True)[1])
+            if len(firsts) >= page.stop:
+                break
+            wanted = len(read)
+    return list((frame.count - 1 - firsts[page] if backwards else firsts[page]).tolist())

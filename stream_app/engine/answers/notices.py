@@ -42,5 +42,5 @@ def burst_notices(event: Event, known: Container[str], before_us: int | None = N
                 key=key,
                 scale=str(scale),
                 topic_terms=event.top_terms(span.topic, TOPIC_TERMS),
-                post=next(iter(show.posts(heaviest(frame, 1))), None),
+                post=heaviest(show),
             )

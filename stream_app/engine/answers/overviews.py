@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from offline.base.errors import StreamGridError
+from offline.base.kernels import Ints
 from offline.model.model import UNASSIGNED
 from stream_app.engine.answers.showing import Showing
 from stream_app.engine.grid.bursts import GUARDED, PUBLISHED
@@ -83,25 +84,23 @@ def _falling_rate(span: BurstSpan) -> float:
 
 
 def volume_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
-    (low, high), edges_ms = frame.intervals, _edges_ms(frame)
-    posts, volume = replace(frame, pictures=request.pictures).selection, np.zeros(high - low, np.int64)
-    for times_us, counts in posts.volume(frame.start_us, frame.end_us, frame.scale.step_us):
-        np.add.at(volume, frame.scale.intervals(times_us) - low, counts)
-    return GridView(**head, edges_ms=edges_ms, volume=volume.tolist(), rows=[])
+    edges_us, posts = _edges_us(frame), frame.stream.narrowed(topic=frame.topic, pictures=request.pictures)
+    volume = posts.volume(frame.start_us, frame.end_us, edges_us)
+    return GridView(**head, edges_ms=(edges_us // 1000).tolist(), volume=volume.tolist(), rows=[])
 
 
-def _edges_ms(frame: Frame) -> list[int]:
+def _edges_us(frame: Frame) -> Ints:
     low, high = frame.intervals
     if high - low > MAX_GRID_INTERVALS:
         raise StreamGridError(
             f"The frame has {high - low:,} intervals of {frame.scale}, and a grid shows at most "
             f"{MAX_GRID_INTERVALS:,}; use a coarser scale or a shorter frame."
         )
-    return [frame.scale.start_us(interval) // 1000 for interval in range(low, high + 1)]
+    return frame.scale.edges_us(low, high)
 
 
 def grid_view(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -> GridView:
-    (low, high), edges_ms = frame.intervals, _edges_ms(frame)
+    (low, high), edges_ms = frame.intervals, (_edges_us(frame) // 1000).tolist()
     grid = _grid(request, frame)
     cells, total = grid.cells(low, high), grid.volume(low, high)
     significance = cells.significance().round(3)

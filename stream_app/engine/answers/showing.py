@@ -10,6 +10,7 @@ import numpy as np
 from offline.base.times import MINUTE_US, show_time
 from offline.model.model import UNASSIGNED
 from stream_app.engine.bodies import Body
+from stream_app.engine.grid.blocks import Place
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.keys import language_of
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
@@ -29,14 +30,49 @@ class Showing:
 
     def posts(self, picks: Sequence[Pick], first_rank: int = 1) -> list[RankedPost]:
         """Show picks that come best first, in that order."""
-        frame, posts = self.frame, picked(picks)
-        copies = frame.selection.copies(posts.copy_key, frame.start_us, frame.end_us).tolist()
-        return [
-            self._post(pick, body, rank, pick.copies or count)
-            for rank, (pick, body, count) in enumerate(
-                zip(picks, frame.stream.bodies(posts), copies, strict=True), first_rank
+        stream = self.frame.stream
+        shown = self.places([stream.place_of(pick.posts, pick.post) for pick in picks], first_rank)
+        for post, pick in zip(shown, picks, strict=True):
+            post.score, post.copies = round(pick.score, 4), pick.copies or post.copies
+            post.burst = self.burst(pick.burst) if pick.burst else None
+            if pick.challenges:
+                post.challenges = self._body(pick.challenges).id
+            if pick.picture_key is not None:
+                post.picture, post.digest = self._body(pick).pictures()[pick.picture_key]
+        return shown
+
+    def places(self, places: Sequence[Place], first_rank: int = 1) -> list[RankedPost]:
+        """Show the posts at some places, in that order, without a score."""
+        frame, zone, event = self.frame, self.zone, self.frame.event
+        shown, keys, held = [], [], None
+        for rank, (block, row) in enumerate(places, first_rank):
+            if block is not held:
+                posts, bodies, held = event.stored.posts(block), event.stored.bodies(block), block
+            body, topic, reposts = bodies.one(row), posts.topic.item(row), posts.reposts.item(row)
+            keys.append(posts.copy_key.item(row))
+            shown.append(
+                RankedPost(
+                    id=body.id,
+                    time=show_time(posts.time_us.item(row), zone),
+                    text=body.text,
+                    author=body.author,
+                    media=body.media or [],
+                    url=body.url,
+                    language=language_of(posts.language.item(row)),
+                    sensitive=bool(body.sensitive),
+                    topic=None if topic == UNASSIGNED else topic,
+                    topic_terms=event.top_terms(topic, TOPIC_TERMS),
+                    topic_name=event.topic_name(topic),
+                    rank=rank,
+                    score=0.0,
+                    copies=0,
+                    reposts=None if reposts < 0 else reposts,
+                )
             )
-        ]
+        copies = frame.selection.copies(keys, frame.start_us, frame.end_us)
+        for post, key in zip(shown, keys, strict=True):
+            post.copies = copies[key]
+        return shown
 
     def burst(self, burst: BurstSpan) -> Burst:
         terms = (
@@ -51,30 +87,8 @@ class Showing:
             topic=burst.topic,
         )
 
-    def _post(self, pick: Pick, body: Body, rank: int, copies: int) -> RankedPost:
-        topic = int(pick.posts.topic[pick.post])
-        address, digest = (None, None) if pick.picture_key is None else body.pictures()[pick.picture_key]
-        return RankedPost(
-            id=body.id,
-            time=self.time(pick.posts.time_us[pick.post]),
-            text=body.text,
-            author=body.author,
-            media=body.media or [],
-            url=body.url,
-            language=language_of(int(pick.posts.language[pick.post])),
-            sensitive=bool(body.sensitive),
-            topic=None if topic == UNASSIGNED else topic,
-            topic_terms=self.frame.event.top_terms(topic, TOPIC_TERMS),
-            topic_name=self.frame.event.topic_name(topic),
-            rank=rank,
-            score=round(pick.score, 4),
-            copies=copies,
-            challenges=self.frame.stream.bodies(picked([pick.challenges]))[0].id if pick.challenges else None,
-            reposts=None if (reposts := int(pick.posts.reposts[pick.post])) < 0 else reposts,
-            burst=self.burst(pick.burst) if pick.burst else None,
-            picture=address,
-            digest=digest,
-        )
+    def _body(self, pick: Pick) -> Body:
+        return self.frame.stream.bodies(picked([pick]))[0]
 
     def _name(self, term: int, burst: BurstSpan) -> str | None:
         """A term that the model never saw is only a number; a post of the burst that has it spells it."""

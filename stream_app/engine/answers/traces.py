@@ -60,7 +60,7 @@ def trace(request: Request, frame: Frame, show: Showing, head: dict[str, Any]) -
         post=traced,
         first=earliest,
         posts=len(times_us),
-        edges_ms=[scale.start_us(interval) // 1000 for interval in range(low, high + 1)],
+        edges_ms=(scale.edges_us(low, high) // 1000).tolist(),
         timeline=np.bincount(scale.intervals(times_us) - low).tolist(),
         challenges=show.posts(picks),
         note=note,

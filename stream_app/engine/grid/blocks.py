@@ -34,6 +34,10 @@ class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Higher than any before it whenever its posts change."""
 
 
+Place = tuple[Block, int]
+"""Where a post lies: its block, and its row there."""
+
+
 class Part(NamedTuple):
     """Some or all of a block's posts."""
 

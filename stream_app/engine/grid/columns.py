@@ -120,10 +120,11 @@ class Columns:
 
     def place_of(self, posts: "Columns", post: int) -> int:
         """Return the index here, in time order, of one of some other posts."""
-        time_us = posts.time_us[post]
-        low, high = np.searchsorted(self.time_us, [time_us, time_us + 1])
-        same = (self.id_key[low:high] == posts.id_key[post]) & (self.version[low:high] == posts.version[post])
-        return int(low + same.argmax())
+        time_us, id_key, version = posts.time_us.item(post), posts.id_key.item(post), posts.version.item(post)
+        low, high = self.time_us.searchsorted((time_us, time_us + 1)).tolist()
+        if high - low > 1:
+            low += int(((self.id_key[low:high] == id_key) & (self.version[low:high] == version)).argmax())
+        return int(low)
 
     def has(self, traits: Trait) -> Mask:
         """Tell which posts have any of these traits."""

@@ -28,6 +28,11 @@ MOST_SHORT_INTERVALS, MOST_DAYS = 60, 1000
 """Steps under a minute are for frames with few minutes, and those over a day for frames of years."""
 CROWD_POSTS = 500
 
+_MOST_INTERVALS = (
+    dict.fromkeys(SHORT_STEPS_US, MOST_SHORT_INTERVALS)
+    | dict.fromkeys(STEPS_US + LONG_STEPS_US, MOST_INTERVALS)
+    | {DAY_US: MOST_DAYS}
+)
 _THINNED_US = 15 * MINUTE_US  # thin tails alone never call for steps under a minute
 _QUARTER_US = 15 * MINUTE_US  # every zone's midnight falls on a quarter of an hour
 
@@ -57,6 +62,12 @@ class Scale:
             return int(interval) * self.step_us
         return to_us(datetime.combine(date.fromordinal(interval), time(), self.zone))
 
+    def edges_us(self, low: int, high: int) -> Ints:
+        """Return where each of the intervals [low, high) starts, and then where the last one ends."""
+        if self.zone is None:
+            return np.arange(low * self.step_us, (high + 1) * self.step_us, self.step_us)
+        return np.array([self.start_us(interval) for interval in range(low, high + 1)], np.int64)
+
     def covering(self, start_us: int, end_us: int) -> tuple[int, int]:
         """Return the first interval that a frame touches, and the one after its last."""
         return self.interval(start_us), self.interval(end_us - 1) + 1
@@ -71,15 +82,15 @@ def busy_length_us(times_us: Ints, start_us: int, end_us: int, event: tuple[int,
     first_us, last_us = event or (start_us, end_us)
     length_us = min(end_us, last_us) - max(start_us, first_us)
     length_us = length_us if length_us > 0 else end_us - start_us
+    if len(times_us) < CROWD_POSTS:
+        return length_us
     middle_us = int(times_us[len(times_us) * 3 // 4] - times_us[len(times_us) // 4])
-    crowded = len(times_us) >= CROWD_POSTS and middle_us < 2 * _suited_step_us(length_us)
+    crowded = middle_us < 2 * _suited_step_us(length_us)
     return min(length_us, max(4 * middle_us, _THINNED_US)) if crowded else length_us
 
 
 def _suited_step_us(frame_us: int) -> int:
-    most = dict.fromkeys(SHORT_STEPS_US, MOST_SHORT_INTERVALS) | dict.fromkeys(STEPS_US, MOST_INTERVALS)
-    most |= {DAY_US: MOST_DAYS} | dict.fromkeys(LONG_STEPS_US, MOST_INTERVALS)
-    fitting = (step for step, intervals in most.items() if frame_us <= step * intervals)
+    fitting = (step for step, intervals in _MOST_INTERVALS.items() if frame_us <= step * intervals)
     return next(fitting, LONG_STEPS_US[-1]) if frame_us else MINUTE_US
 
 

@@ -1,11 +1,11 @@
-"""Term vectors of posts, and merged vectors of cells and other groups of posts."""
+"""Term vectors of posts, and orders of posts."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from offline.base.kernels import Floats, Ints, kernel
+from offline.base.kernels import Floats, Ints
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns
 
@@ -33,10 +33,10 @@ class Vectors:
         own = slice(self.offsets[post], self.offsets[post + 1])
         return self._dot(np.bincount(self.terms[own], self.values[own], self.width))
 
-    def cosine_sums(self) -> Floats:
-        """Return each post's sum of cosines to all the others: one product with the sum of the vectors."""
+    def cosine_sums(self, total: Floats) -> Floats:
+        """Return each post's sum of cosines to a frame's others, given the sum of the frame's vectors."""
         to_itself = np.bincount(self.owners, self.values**2, len(self.offsets) - 1)
-        return np.subtract(self._dot(np.bincount(self.terms, self.values, self.width)), to_itself)
+        return np.subtract(self._dot(total), to_itself)
 
     def _dot(self, dense: Floats | Ints) -> Floats:
         products = self.values * dense[self.terms]
@@ -45,38 +45,6 @@ class Vectors:
 
 def content_idf(model: Model) -> Floats:
     return np.where(model.common, np.float32(0), model.idf)
-
-
-def post_weights(posts: Columns, groups: Ints, model: Model) -> Floats:
-    """Weigh each post by the merged term vector of its group: a cell, a topic's cells in a frame, a cluster.
-
-    W(t) = tf(t in the group) · idf(t),   W(m) = Σ W(t) over the terms t of m,
-    where a post's tf is a term's count over its largest count.
-    """
-    order = np.argsort(groups, kind="stable")
-    bounds = np.append(np.unique(groups[order], return_index=True)[1], len(order))
-    return _weigh(posts.term_offsets, posts.terms, posts.term_counts, order, bounds, content_idf(model))
-
-
-@kernel
-def _weigh(offsets: Ints, terms: Ints, counts: Ints, order: Ints, bounds: Ints, idf: Floats) -> Floats:
-    weights = np.zeros(len(order))
-    merged = np.zeros(len(idf))
-    for group in range(len(bounds) - 1):
-        members = order[bounds[group] : bounds[group + 1]]
-        for post in members:
-            largest = 1
-            for at in range(offsets[post], offsets[post + 1]):
-                largest = max(largest, counts[at])
-            for at in range(offsets[post], offsets[post + 1]):
-                merged[terms[at]] += counts[at] / largest * idf[terms[at]]
-        for post in members:
-            for at in range(offsets[post], offsets[post + 1]):
-                weights[post] += merged[terms[at]]
-        for post in members:
-            for at in range(offsets[post], offsets[post + 1]):
-                merged[terms[at]] = 0
-    return weights
 
 
 def best_first(scores: Floats | Ints) -> Ints:

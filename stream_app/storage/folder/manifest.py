@@ -1,5 +1,6 @@
 """`event.json`: the folder's format and identity, and a sign to open readers that there is a new commit."""
 
+import os
 from pathlib import Path
 
 import msgspec
@@ -29,13 +30,22 @@ class Manifest(_Version, frozen=True, kw_only=True, omit_defaults=True):
     """Like `rows`, only in format 1."""
 
 
+_VERSIONS, _MANIFESTS = msgspec.json.Decoder(_Version), msgspec.json.Decoder(Manifest)
+_MOST_BYTES = 1 << 16
+
+
 def read_manifest(folder: Path) -> Manifest:
+    """Every answer calls it, and Python's file objects would slow the quick ones."""
     try:
-        data = (folder / MANIFEST).read_bytes()
-        version = msgspec.json.decode(data, type=_Version).streamgrid_event
+        file = os.open(f"{folder}/{MANIFEST}", os.O_RDONLY)
+        try:
+            data = os.read(file, _MOST_BYTES)
+        finally:
+            os.close(file)
+        version = _VERSIONS.decode(data).streamgrid_event
         if not 1 <= version <= FORMAT:
             raise StreamGridError(f"{folder} has event format {version}; upgrade StreamGrid to open it.")
-        return msgspec.json.decode(data, type=Manifest)
+        return _MANIFESTS.decode(data)
     except FileNotFoundError:
         raise StreamGridError(f"{folder} is no event folder; make one with `streamgrid build`.") from None
     except ValueError:

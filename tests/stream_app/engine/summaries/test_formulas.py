@@ -7,27 +7,29 @@ import numpy as np
 import pytest
 
 from stream_app.engine.summaries import baselines
+from stream_app.engine.summaries.merged import MergedVectors
 from stream_app.engine.summaries.paper import paper
-from stream_app.engine.summaries.vectors import Vectors, post_weights
 from tests.columns import columns, frame_of
 
 A, B, C, D = range(4)
 
 
 def chosen(method, frame, length):
-    return [int(frame.posts.id_key[pick.post]) for pick in islice(method(frame, length), length)]
+    return [int(pick.posts.id_key[pick.post]) for pick in islice(method(frame, length), length)]
 
 
 def test_post_weights_sum_the_merged_vector():
     # Group 0: "a a b" and "b c", so tf = a 1, b 1/2 + 1, c 1, and with idf 1, 2, 3: W = 1, 3, 3.
     frame = frame_of(columns([0, 0, 0], [[A, A, B], [B, C], [B]]), idf=[1, 2, 3])
-    assert post_weights(frame.posts, np.array([0, 0, 1]), frame.model).tolist() == [4, 6, 2]
+    merged, groups = MergedVectors(frame.model), np.array([0, 0, 1])
+    merged.add(frame.posts, groups)
+    assert merged.weights(frame.posts, groups).tolist() == [4, 6, 2]
 
 
 def test_lexrank_equals_the_row_sums_of_the_cosine_matrix():
     frame = frame_of(columns([0] * 4, [[A], [A, B], [B, C], []]), idf=[1, 1, 1])
-    sums = Vectors.of(frame.posts, frame.model).cosine_sums()
-    assert sums == pytest.approx([sqrt(0.5), sqrt(0.5) + 0.5, 0.5, 0])
+    sums = [pick.score for pick in baselines.lexrank(frame, 4)]
+    assert sums == pytest.approx([sqrt(0.5) + 0.5, sqrt(0.5), 0.5, 0])
     assert chosen(baselines.lexrank, frame, 3) == [1, 0, 2]
 
 
@@ -38,9 +40,10 @@ def test_the_paper_trades_importance_for_redundancy():
     terms = [[D], *[[A, B]] * 5, [C]]
     frame = frame_of(columns([0] + [6] * 6, terms, topic=[-1, 0, 0, 0, 1, 1, 2]), idf=[1] * 4, topic_count=3)
     picks = list(paper(frame, 7))
-    assert [pick.post for pick in picks[:3]] == [1, 6, 4]
+    assert [pick.posts.id_key[pick.post] for pick in picks[:3]] == [1, 6, 4]
     assert [pick.score for pick in picks[:3]] == pytest.approx([1 / 2, 1 / 36, 2 / 9 - 1 / 4])
-    assert [pick.post for pick in picks[3:]] == [2, 3, 5, 0]  # the topics' other posts, then the unassigned
+    # The topics' other posts, then the unassigned.
+    assert [pick.posts.id_key[pick.post] for pick in picks[3:]] == [2, 3, 5, 0]
     assert picks[0].burst.posts == 3 and picks[-1].burst is None
 
 
