@@ -16,13 +16,16 @@ from offline.base.times import MINUTE_US
 
 QUERIES = 60
 PAGE = 20
+PASSES = 9
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    """Means over the queries."""
+    """Means over the queries, in the median pass."""
 
     matches: float
+    fts5_matches: float
+    """The same, unless the event has stray times or a script without spaces."""
     ours_ms: float
     fts5_ms: float
 
@@ -40,39 +43,42 @@ def random_queries(texts: pl.Series, count: int, seed: int = 0) -> list[str]:
 
 
 def measure_search(posts: pl.DataFrame, event: Path) -> Search:
-    """Both have a ready index, and run every query once beforehand. SQLite's is in memory."""
+    """Both have a ready index, and run every query once beforehand. Then they take turns."""
     posts, queries = posts.sort("time_us"), random_queries(posts["text"], QUERIES)
-    with stream_app.open(event) as source:
+    with stream_app.open(event) as source, closing(sqlite3.connect(":memory:")) as database:
         scale = "1m" if source.volume().scale.endswith(("s", "m")) else "1h"
-        step_us = MINUTE_US if scale == "1m" else 60 * MINUTE_US
+        _fill(database, posts, MINUTE_US if scale == "1m" else 60 * MINUTE_US)
 
         def ours(query: str) -> int:
             source.posts(match=query, sort="earliest", unfold=True, length=PAGE)
             return sum(source.volume(match=query, scale=scale).volume)
 
-        matches, ours_ms = _timed(ours, queries)
-    with closing(sqlite3.connect(":memory:")) as database:
-        # A row's id holds its time, so neither question needs a join or a sort.
-        database.execute(
-            "CREATE VIRTUAL TABLE posts USING fts5(text, id UNINDEXED, author UNINDEXED, prefix=4)"
-        )
-        rows = enumerate(posts.select(pl.col("time_us") // step_us, "text", "id", "author").iter_rows())
-        database.executemany(
-            "INSERT INTO posts (rowid, text, id, author) VALUES (?, ?, ?, ?)",
-            ((interval << 32 | number, *fields) for number, (interval, *fields) in rows),
-        )
-        database.execute("INSERT INTO posts (posts) VALUES ('optimize')")
-
         def theirs(query: str) -> int:
-            database.execute(f"SELECT rowid, * FROM posts(?) ORDER BY rowid LIMIT {PAGE}", [query]).fetchall()
+            database.execute(f"SELECT * FROM posts(?) ORDER BY rowid LIMIT {PAGE}", [query]).fetchall()
             counts = database.execute("SELECT rowid >> 32, count(*) FROM posts(?) GROUP BY 1", [query])
             return sum(count for _, count in counts)
 
-        return Search(matches, ours_ms, _timed(theirs, queries)[1])
+        matches = [statistics.mean(map(search, queries)) for search in (ours, theirs)]
+        passes = [(_mean_ms(ours, queries), _mean_ms(theirs, queries)) for _ in range(PASSES)]
+    return Search(*matches, *map(statistics.median, zip(*passes, strict=True)))
 
 
-def _timed(search: Callable[[str], int], queries: list[str]) -> tuple[float, float]:
-    matches, started = statistics.mean(map(search, queries)), time.perf_counter()
+def _fill(database: sqlite3.Connection, posts: pl.DataFrame, step_us: int) -> None:
+    """A row's id holds its interval, so neither question needs a join, and the page no sort."""
+    database.execute(
+        "CREATE VIRTUAL TABLE posts USING fts5(text, id UNINDEXED, author UNINDEXED, time UNINDEXED, "
+        """prefix=4, tokenize="unicode61 tokenchars '_'")"""
+    )
+    rows = enumerate(posts.select("text", "id", "author", "time_us").iter_rows())
+    database.executemany(
+        "INSERT INTO posts (rowid, text, id, author, time) VALUES (?, ?, ?, ?, ?)",
+        ((row[-1] // step_us << 32 | number, *row) for number, row in rows),
+    )
+    database.execute("INSERT INTO posts (posts) VALUES ('optimize')")
+
+
+def _mean_ms(search: Callable[[str], int], queries: list[str]) -> float:
+    started = time.perf_counter()
     for query in queries:
         search(query)
-    return matches, 1000 * (time.perf_counter() - started) / len(queries)
+    return 1000 * (time.perf_counter() - started) / len(queries)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from types import EllipsisType
 from typing import Self
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from offline.base.arrays import offsets_of, pack_arrays, unpack_arrays
 from offline.base.kernels import Ints
+from offline.base.lazy import lazy
 from offline.pictures.picture import plain_address
 from stream_app.engine.keys import picture_key
 
@@ -73,7 +73,7 @@ class Bodies:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    @cached_property
+    @lazy
     def offsets(self) -> Ints:
         return offsets_of(self.sizes)
 

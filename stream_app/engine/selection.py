@@ -19,7 +19,7 @@ from stream_app.engine.grid.blocks import LEVELS, Block, Kind, Part, Place, Stor
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.grid.counts import Counts
 from stream_app.engine.grid.stored_cells import CELL_KINDS, COPY_KEYS, COUNTS, TOTALS, WORDS, CellKind
-from stream_app.engine.search import Search, WordIndex
+from stream_app.engine.search import WordIndex, search_for
 from stream_app.engine.tallies import count_by_interval, count_by_key
 
 _EVERYTHING = Filter()
@@ -39,7 +39,7 @@ class Selection:
         self.filter = filter
         self.is_whole = filter == _EVERYTHING
         self.check = check
-        self._search = None if filter.query is None else Search(filter.query)
+        self._search = None if filter.query is None else search_for(filter.query)
         self._reads_columns = filter.reads_columns
         self._passing: dict[int, Ints] = {}
         self._parts: dict[tuple[int, int], list[Part]] = {}

@@ -10,8 +10,11 @@ _DEFAULTS = [(name, getattr(Request(request_id=""), name)) for name in FILTERS]
 
 def filters_of(request: Request) -> dict[str, Any]:
     """Return the fields by which a request limits its posts, as JSON has them."""
-    given = {name: value for name, default in _DEFAULTS if (value := getattr(request, name)) != default}
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, default in _DEFAULTS
+        if (value := getattr(request, name)) != default
+    }
 
 
 def describe_filters(filters: dict[str, Any]) -> str:

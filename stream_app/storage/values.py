@@ -23,11 +23,11 @@ class Cache:
 
     def peek(self, key: Hashable) -> Any:
         """Return the value if it is held, else None. A search asks twice a block, so it has to be cheap."""
-        with self._turn:
-            if (found := self._held.get(key)) is None:
-                return None
+        try:
             self._held.move_to_end(key)
-        return found[0]
+            return self._held[key][0]
+        except KeyError:  # each of the two steps is atomic, so neither needs the lock
+            return None
 
     def get(self, key: Hashable, load: Callable[[], tuple[Value, int]]) -> Value:
         """`load` returns the value and its size in bytes."""

@@ -37,3 +37,4 @@ def test_the_benchmark_gives_every_ratio(tmp_path):
         *("summary_vs_kmeans", "search_vs_fts5"),
     }
     assert result["posts"] == 400 and min(result["ratios"].values()) > 0 and result["search"]["matches"] >= 1
+    assert result["search"]["matches"] == result["search"]["fts5_matches"]

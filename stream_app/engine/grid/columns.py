@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from offline.base.arrays import offsets_of, pack_arrays, spans, unpack_arrays
 from offline.base.kernels import Floats, Ints, Mask, kernel
+from offline.base.lazy import lazy
 
 
 class Trait(IntFlag):
@@ -102,11 +102,11 @@ class Columns:
     def __len__(self) -> int:
         return len(self.time_us)
 
-    @cached_property
+    @lazy
     def term_offsets(self) -> Ints:
         return offsets_of(self.term_count)
 
-    @cached_property
+    @lazy
     def picture_offsets(self) -> Ints:
         return offsets_of(self.picture_count)
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from offline.base.arrays import pack_arrays, unpack_arrays
 from offline.base.kernels import Ints
+from offline.base.lazy import lazy
 from stream_app.engine.search.matching import link_posts, matching_posts
+from stream_app.engine.search.parsing import RECENT_QUERIES
 from stream_app.engine.search.postings import FAR, invert
 from stream_app.engine.search.program import Program
 from stream_app.engine.search.query import Query, matches_text
@@ -22,9 +24,12 @@ class Search:
         self.query = query
         self.sure = Program.of(query)
 
-    @cached_property
+    @lazy
     def possible(self) -> Program:
         return Program.of(self.query, generous=True)
+
+
+search_for = lru_cache(RECENT_QUERIES)(Search)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +86,7 @@ class WordIndex:
         failing = doubted[[not matches_text(search.query, text) for text in held]]
         return possible[~np.isin(self.text_numbers[possible], failing)]
 
-    @cached_property
+    @lazy
     def _arrays(self) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints, Ints, Ints]:
         """What `matching_posts` takes. Other types compile it anew, so nearly all blocks get the same."""
         number = np.uint16 if len(self.text_numbers) <= 1 << 16 else np.uint32

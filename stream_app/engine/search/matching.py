@@ -5,13 +5,13 @@ import numpy as np
 from offline.base.arrays import place_among
 from offline.base.kernels import Ints, kernel, step
 from stream_app.engine.search.postings import FAR
-from stream_app.engine.search.program import ANY_ENDING, Step
+from stream_app.engine.search.program import AND, ANY_ENDING, NOT, OR, PHRASE_OR_FAR
 
 _ANY_ENDING = ANY_ENDING[0]
 _ONE = np.uint64(1)
-_BIT_PLACES = np.zeros(67, np.uint8)
-"""The 64 powers of two leave different remainders by 67, so a remainder tells which bit is set."""
-_BIT_PLACES[[2**place % 67 for place in range(64)]] = range(64)
+_DE_BRUIJN, _TOP = np.uint64(0x03F79D71B4CB0A89), np.uint64(58)
+"""Each power of two, times this number, has other top six bits. So those tell which one it is."""
+_BIT_PLACES = np.argsort(_DE_BRUIJN << np.arange(64, dtype=np.uint64) >> _TOP)
 
 
 @kernel
@@ -36,18 +36,18 @@ def matching_posts(
     stack, depth = np.empty((len(steps), _size(len(first_posts))), np.uint64), 0
     for at in range(len(steps)):
         kind, own = steps[at, 0], spans[steps[at, 1] : steps[at, 2]]
-        if kind == Step.NOT:
+        if kind == NOT:
             _invert(stack[depth - 1], len(first_posts))
-        elif kind == Step.AND:
+        elif kind == AND:
             depth -= 1
             _intersect(stack[depth - 1], stack[depth])
-        elif kind == Step.OR:
+        elif kind == OR:
             depth -= 1
             _unite(stack[depth - 1], stack[depth])
         else:
             _fill(stack[depth], postings[own[0, 0] : own[0, 1]])
             if len(own) > 1:
-                doubted = long_texts[: len(long_texts) * (kind == Step.PHRASE_OR_FAR)]
+                doubted = long_texts[: len(long_texts) * (kind == PHRASE_OR_FAR)]
                 _keep_phrase(stack[depth], own, postings, positions, doubted)
             depth += 1
     return _posts_of(stack[0], first_posts, next_posts)
@@ -90,23 +90,19 @@ def _keep_phrase(texts: Ints, spans: Ints, postings: Ints, positions: Ints, doub
 
 @kernel
 def _posts_of(texts: Ints, first_posts: Ints, next_posts: Ints) -> Ints:
-    posts, count = np.zeros(_size(len(next_posts)), np.uint64), 0
-    for at in range(len(texts)):
-        bits = texts[at]
-        while bits:
-            post = first_posts[64 * at + _lowest(bits)]
-            bits &= bits - _ONE
-            while True:
-                _add(posts, post)
-                post, count = next_posts[post], count + 1
-                if not post:
-                    break
-    found, count = np.empty(count, np.int32), 0
-    for at in range(len(posts)):
-        bits = posts[at]
-        while bits:
-            found[count], count = 64 * at + _lowest(bits), count + 1
-            bits &= bits - _ONE
+    """Each text's first post joins a queue, and each post there brings in the next. No step branches."""
+    queue, done = np.empty(len(next_posts) + 1, np.uint32), np.uint64(0)
+    count = _list(texts, queue)
+    for at in range(count):
+        queue[at] = first_posts[queue[at]]
+    posts = np.zeros(_size(len(next_posts)), np.uint64)
+    while done < count:
+        post, done = queue[done], done + _ONE
+        _add(posts, post)
+        queue[count] = next_posts[post]
+        count += np.uint64(next_posts[post] != 0)
+    found = np.empty(count, np.int32)
+    _list(posts, found)
     return found
 
 
@@ -156,8 +152,16 @@ def _has(bits: Ints, member: int) -> bool:
 
 
 @step
-def _lowest(bits: np.uint64) -> int:
-    return int(_BIT_PLACES[(bits & ~(bits - _ONE)) % np.uint64(67)])
+def _list(bits: Ints, members: Ints) -> np.uint64:
+    """Write the members in ascending order, and return their number."""
+    count = np.uint64(0)
+    for at in range(len(bits)):
+        left = bits[at]
+        while left:
+            lowest = left & ~(left - _ONE)
+            members[count] = 64 * at + _BIT_PLACES[lowest * _DE_BRUIJN >> _TOP]
+            left, count = left & (left - _ONE), count + _ONE
+    return count
 
 
 @step

@@ -8,6 +8,7 @@ OR binds tighter than AND, as in a web search: `ottawa shooter OR gunman` needs 
 """
 
 import re
+from functools import lru_cache
 
 from offline.base.errors import StreamGridError
 from stream_app.engine.search.folding import words_of
@@ -16,12 +17,15 @@ from stream_app.engine.search.query import And, Not, Or, Phrase, Query
 MAX_CHARACTERS = 2_000
 MAX_PHRASES = 100
 MAX_DEPTH = 10
+RECENT_QUERIES = 8
+"""So many stay parsed, since a page asks several questions under one query."""
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»＂", '"'))
 _TOKEN = re.compile(r'[()]|-\s?|"[^"]*(?:"\*?)?|[^\s()"]+')
 _MISPLACED_STAR = re.compile(r"\*.|(?<![^\s#@])\*")
 
 
+@lru_cache(RECENT_QUERIES)
 def parse_query(text: str) -> Query:
     """Raise StreamGridError, pointing at the fault, unless this is a query.
 

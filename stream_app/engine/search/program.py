@@ -1,6 +1,5 @@
 """A query as arrays that a kernel can follow: its steps in postfix order, and the words that they name."""
 
-from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,17 +10,11 @@ from stream_app.engine.search.query import And, Not, Phrase, Query
 
 ANY_ENDING = b"\xff"
 """It ends a prefix. No word has this byte, so it sorts after every word that begins so."""
+PHRASE, PHRASE_OR_FAR, NOT, AND, OR = range(5)
+"""The first two push a set of texts on a stack, and the others replace the top one or two.
 
-
-class Step(IntEnum):
-    """The first two push a set of texts on a stack. The others replace the top one or two."""
-
-    PHRASE = 0
-    PHRASE_OR_FAR = 1
-    """Also the texts that have all its words and are too long for the index to know their order."""
-    NOT = 2
-    AND = 3
-    OR = 4
+PHRASE_OR_FAR also takes the texts that have all the words and are too long for the index to know their order.
+"""
 
 
 class Program(NamedTuple):
@@ -46,15 +39,15 @@ class Program(NamedTuple):
                 for word in _index_words(part):
                     letters.extend(word)
                     letter_ends.append(len(letters))
-                steps.extend((Step.PHRASE_OR_FAR if generous else Step.PHRASE, first, len(letter_ends) - 1))
+                steps.extend((PHRASE_OR_FAR if generous else PHRASE, first, len(letter_ends) - 1))
             elif isinstance(part, Not):
                 add(part.part, not generous)
-                steps.extend((Step.NOT, 0, 0))
+                steps.extend((NOT, 0, 0))
             else:
                 add(part.parts[0], generous)
                 for other in part.parts[1:]:
                     add(other, generous)
-                    steps.extend((Step.AND if isinstance(part, And) else Step.OR, 0, 0))
+                    steps.extend((AND if isinstance(part, And) else OR, 0, 0))
 
         add(query, generous)
         return cls(

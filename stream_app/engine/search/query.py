@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
+from offline.base.lazy import lazy
 from stream_app.engine.search.folding import UNSPACED, traced, words_of
 
 
@@ -15,7 +15,7 @@ class Phrase:
     prefix: bool = False
     """Whether the last word may go on."""
 
-    @cached_property
+    @lazy
     def needle(self) -> str:
         """What to find among a text's words, once they have a space on each side."""
         before = "" if UNSPACED.match(self.words[0]) else " "

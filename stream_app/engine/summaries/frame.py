@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
+from offline.base.lazy import lazy
 from offline.model.model import Model
 from stream_app.engine.event import Event
 from stream_app.engine.grid.blocks import LEVELS, Value
@@ -43,21 +43,21 @@ class Frame:
     def intervals(self) -> tuple[int, int]:
         return self.scale.covering(self.start_us, self.end_us)
 
-    @cached_property
+    @lazy
     def selection(self) -> Selection:
         """The posts under the filter, the topic and `pictures`, at any time."""
         return self.stream.narrowed(topic=self.topic, pictures=self.pictures)
 
-    @cached_property
+    @lazy
     def count(self) -> int:
         return sum(part.size for part in self.selection.parts(self.start_us, self.end_us))
 
-    @cached_property
+    @lazy
     def posts(self) -> Columns:
         """All the posts to choose from, by time and then id. Prefer `cells` or `parts` in a large frame."""
         return self.between(self.start_us, self.end_us) if self.held is None else self.held
 
-    @cached_property
+    @lazy
     def digest(self) -> Digest:
         """The digest of a frame that has posts. It keeps every candidate of its parts."""
         if self.held is None and (self.selection.is_whole or self.count <= FINE_GROUPS * LEVELS[0]):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from offline.base.errors import StreamGridError
-from stream_app.engine.search import Search, WordIndex, matches_text, parse_query, spans
+from stream_app.engine.search import WordIndex, matches_text, parse_query, search_for, spans
 from stream_app.engine.search.folding import traced, words_of
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -14,7 +14,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=300)
 
 def found(query, texts):
     index = WordIndex.decode(WordIndex.of(texts).encode())
-    posts = index.matches(Search(parse_query(query)), lambda posts: [texts[post] for post in posts])
+    posts = index.matches(search_for(parse_query(query)), lambda posts: [texts[post] for post in posts])
     assert (np.diff(posts) > 0).all()
     return (np.bincount(posts, minlength=len(texts)) > 0).tolist()
 
@@ -85,8 +85,8 @@ def test_texts_are_read_only_to_check_a_phrase_far_into_them():
         return [texts[post] for post in posts]
 
     index = WordIndex.of(texts)
-    assert index.matches(Search(parse_query("a b*")), read).tolist() == [0, 1, 2, 3, 5, 6]
-    assert index.matches(Search(parse_query('"a b" OR c')), read).tolist() == [0, 2, 5, 6]
+    assert index.matches(search_for(parse_query("a b*")), read).tolist() == [0, 1, 2, 3, 5, 6]
+    assert index.matches(search_for(parse_query('"a b" OR c')), read).tolist() == [0, 2, 5, 6]
     assert asked == [[2, 3]]
 
 
