@@ -8,7 +8,7 @@ from stream_app.storage.catalog import CATALOG_KEY, VALUE_PREFIX, Catalog, decod
 from stream_app.storage.store import Store
 from stream_app.storage.values import Cache, Values
 
-PENDING_BYTES = 128 << 20
+PENDING_BYTES = 64 << 20
 """New values wait in memory up to this, so that most of those which are soon replaced are never written."""
 
 
@@ -21,6 +21,8 @@ class Draft:
         self.catalog = decode_catalog(packed) if packed else Catalog(event=uuid.uuid4().hex)
         self.values = Values(lambda key: self._pending.get(key) or store.get(key), cache)
         self._pending: dict[bytes, bytes] = {}
+        self._serials: dict[bytes, int] = {}
+        """Of the pending values that have one."""
         self._pending_bytes = 0
         self._committed = self._written = self._named()
         if orphans := store.keys(VALUE_PREFIX, value_key(self.catalog.next_serial)):  # of a writer that died
@@ -35,12 +37,16 @@ class Draft:
         return self.catalog.next_serial - 1
 
     def put(self, packed: bytes) -> int:
-        self.put_at(value_key(serial := self.serial()), packed)
+        key = value_key(serial := self.serial())
+        self._serials[key] = serial
+        self.put_at(key, packed)
         return serial
 
     def put_at(self, key: bytes, packed: bytes) -> None:
         self._pending[key] = packed
         self._pending_bytes += len(packed)
+        if self._pending_bytes > 2 * PENDING_BYTES:  # in the middle of a change, so any may be wanted
+            self._write(self._written | set(self._serials.values()), {})
 
     def spill(self) -> None:
         """Write the pending values out, without committing. The catalog must name all that are wanted."""
@@ -50,11 +56,13 @@ class Draft:
         self._committed = self._named()
         self._write(self._committed, {CATALOG_KEY: msgspec.msgpack.encode(self.catalog)})
 
-    def _named(self) -> set[bytes]:
-        return set(map(value_key, self.catalog.serials()))
+    def _named(self) -> set[int]:
+        return set(self.catalog.serials())
 
-    def _write(self, kept: set[bytes], more: dict[bytes, bytes]) -> None:
-        pending = self._pending.items()
-        wanted = {key: value for key, value in pending if key in kept or not key.startswith(VALUE_PREFIX)}
-        self.store.write(wanted | more, self._written - kept)
-        self._written, self._pending, self._pending_bytes = kept, {}, 0
+    def _write(self, kept: set[int], more: dict[bytes, bytes]) -> None:
+        """The values go first, one by one: a batch of them all would be copied twice over."""
+        for key, value in self._pending.items():
+            if key not in self._serials or self._serials[key] in kept:
+                self.store.put(key, value)
+        self.store.write(more, map(value_key, self._written - kept))
+        self._written, self._pending, self._serials, self._pending_bytes = kept, {}, {}, 0

@@ -1,6 +1,7 @@
 """A stored index from 64-bit keys to integers, which is asked about many keys at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from stream_app.storage.catalog import Page
 from stream_app.storage.values import Values
 
 PAGE_ENTRIES = 1 << 16
+_LAST_KEY = (1 << 64) - 1
 
 
 class KeyIndex:
@@ -45,17 +47,36 @@ class KeyIndex:
     def add(self, keys: Ints, values: Ints, put: Callable[[bytes], int]) -> None:
         if not len(keys):
             return
-        parts, size = [np.stack([keys, values.view(np.uint64)])], len(keys)
+        order = np.argsort(keys, kind="stable")
+        run = list(_pages(np.stack([keys[order], values[order].view(np.uint64)]), put))
+        merging, size = run.copy(), len(keys)
         while self._runs and (last := sum(page.size for page in self._runs[-1])) <= 2 * size:
-            parts[:0] = (_decode(self._values.packed(page.serial)) for page in self._runs.pop())
+            merging += self._runs.pop()
             size += last
-        entries = np.concatenate(parts, axis=1)
-        parts.clear()
-        order = np.argsort(entries[0], kind="stable")
-        pages = (entries[:, order[low : low + PAGE_ENTRIES]] for low in range(0, size, PAGE_ENTRIES))
-        self._runs.append(
-            [Page(put(page.tobytes()), page.shape[1], int(page[0, 0]), int(page[0, -1])) for page in pages]
-        )
+        self._runs.append(list(self._merged(merging, put)) if size > len(keys) else run)
+
+    def _merged(self, pages: list[Page], put: Callable[[bytes], int]) -> Iterator[Page]:
+        """Holds a page or so of each run at a time. A large page among whose keys no other has one stays."""
+        pages.sort(key=attrgetter("first"))
+        held: Ints = np.empty((2, 0), np.uint64)
+        for page, limit in zip(pages, [*(page.first for page in pages[1:]), _LAST_KEY], strict=True):
+            if not held.size and page.last <= limit and 2 * page.size >= PAGE_ENTRIES:
+                yield page
+                continue
+            held = np.concatenate([held, _decode(self._values.packed(page.serial))], axis=1)
+            held = held.take(np.argsort(held[0], kind="stable"), axis=1)
+            ready = int(held[0].searchsorted(np.uint64(limit), "right"))
+            if ready < held.shape[1] or 2 * (ready % PAGE_ENTRIES) < PAGE_ENTRIES:
+                ready -= ready % PAGE_ENTRIES
+            yield from _pages(held[:, :ready], put)
+            held = held[:, ready:]
+        yield from _pages(held, put)
+
+
+def _pages(entries: Ints, put: Callable[[bytes], int]) -> Iterator[Page]:
+    for low in range(0, entries.shape[1], PAGE_ENTRIES):
+        page = entries[:, low : low + PAGE_ENTRIES]
+        yield Page(put(page.tobytes()), page.shape[1], int(page[0, 0]), int(page[0, -1]))
 
 
 def _decode(packed: bytes) -> Ints:

@@ -29,6 +29,8 @@ class Store:
         self.path = path
         self._cleanup = ExitStack()
         self._read_only = read_only
+        self._unlogged = rocksdict.WriteOptions()
+        self._unlogged.disable_wal = True  # type: ignore[method-assign, assignment]  # the stub is wrong
         for tries_left in reversed(range(_OPEN_TRIES if read_only else 1)):
             try:
                 with self._explained():
@@ -66,15 +68,18 @@ class Store:
             found: Iterable[bytes] = self._database.keys(from_key=start or prefix)  # type: ignore[assignment]
             return list(takewhile(lambda key: key.startswith(prefix), found))
 
+    def put(self, key: bytes, value: bytes) -> None:
+        with self._explained():
+            self._database.put(key, value, self._unlogged)
+
     def write(self, values: Mapping[bytes, bytes], deleted: Iterable[bytes] = ()) -> None:
-        batch, unlogged = rocksdict.WriteBatch(raw_mode=True), rocksdict.WriteOptions()
-        unlogged.disable_wal = True  # type: ignore[method-assign, assignment]  # a property, whatever the stub says
+        batch = rocksdict.WriteBatch(raw_mode=True)
         for key in deleted:
             batch.delete(key)
         for key, value in values.items():
             batch.put(key, value)
         with self._explained():
-            self._database.write(batch, unlogged)
+            self._database.write(batch, self._unlogged)
 
     def flush(self) -> None:
         with self._explained():

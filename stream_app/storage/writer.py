@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -14,12 +14,12 @@ from offline.model.model import Model
 from offline.model.packing import pack_model, unpack_model
 from offline.pictures.picture import Picture
 from offline.posts.post import Removal
-from stream_app.engine.grid.blocks import Kind
+from stream_app.engine.grid.blocks import LEVELS, Kind, Part, grouped, name_of
 from stream_app.engine.grid.counts import term_bits
 from stream_app.engine.grid.stored_cells import DERIVATION
 from stream_app.engine.keys import picture_key
 from stream_app.engine.selection import Selection
-from stream_app.storage.catalog import Generation, stored_picture_key
+from stream_app.storage.catalog import Generation, StoredBlock, stored_picture_key
 from stream_app.storage.draft import Draft
 from stream_app.storage.pieces import Pieces
 from stream_app.storage.reader import COLUMNS, StoredEvent, columns_name, derived_name
@@ -44,6 +44,7 @@ class Writer:
         self._recorder = Recorder(self.draft, self.pieces)
         self._busy_from = self.catalog.next_serial
         """The blocks from this serial on got posts last, and will probably get more."""
+        self._names: dict[str, list[str]] = {}
         self.catalog.coming = None
         if (old := self.catalog.generation) and old.derivation != DERIVATION:
             fresh = {"serial": self.draft.serial(), "derivation": DERIVATION, "derived": {}}
@@ -119,11 +120,10 @@ class Writer:
         generation = self.catalog.coming or self.catalog.generation
         if generation is None:
             return True
-        tasks = [
-            task
-            for task in dict(self._derivable(generation, busy)).items()
-            if task[0] not in generation.derived
-        ]
+        derived = generation.derived
+        lacking = (blocks for blocks, names in self._groups() if not all(map(derived.__contains__, names)))
+        wanted = dict(task for blocks in lacking for task in self._derivable(generation, blocks, busy))
+        tasks = [task for task in wanted.items() if task[0] not in derived]
         with ThreadPoolExecutor(THREADS) as threads:
             for low in range(0, len(tasks), _TASKS_A_TURN):
                 turn = dict(tasks[low : low + _TASKS_A_TURN])
@@ -151,19 +151,40 @@ class Writer:
             self.draft.spill()
         return enough()
 
-    def _derivable(self, generation: Generation, busy: set[int]) -> Iterator[tuple[str, _Task]]:
-        event = StoredEvent(self.catalog, generation, self.draft.values)
+    def _groups(self) -> list[tuple[list[StoredBlock], list[str]]]:
+        """Return the largest groups of blocks, each with the names of all that is derived from it.
+
+        Only a group that has changed is listed again, so a commit to a large event stays cheap.
+        """
+        generation, known, groups = self.catalog.coming or self.catalog.generation, self._names, []
+        assert generation
+        self._names = {}
+        for group in grouped(
+            [Part(each, each.count) for each in self.catalog.blocks if each.count], LEVELS[-1]
+        ):
+            blocks = cast(list[StoredBlock], [part.block for part in group])
+            name = name_of(blocks)
+            self._names[name] = known.get(name) or list(dict(self._derivable(generation, blocks, set())))
+            groups.append((blocks, self._names[name]))
+        return groups
+
+    def _derivable(
+        self, generation: Generation, blocks: list[StoredBlock], busy: set[int]
+    ) -> Iterator[tuple[str, _Task]]:
+        event = StoredEvent(
+            msgspec.structs.replace(self.catalog, blocks=blocks), generation, self.draft.values
+        )
         for piece in (piece for block in event.blocks for piece in block.pieces if piece.count):
             yield columns_name(piece), (COLUMNS, partial(event.columns, piece))
-        for kind, blocks, make in Selection(event).storable():
-            if not busy or busy.isdisjoint(block.start_us for block in blocks):
-                yield derived_name(kind, blocks), (kind, make)
+        for kind, group, make in Selection(event).storable():
+            if not busy or busy.isdisjoint(block.start_us for block in group):
+                yield derived_name(kind, group), (kind, make)
 
     def _forget_stale(self) -> None:
         for generation in filter(None, (self.catalog.generation, self.catalog.coming)):
             held = generation.derived
             generation.derived = {
-                name: held[name] for name, _ in self._derivable(generation, set()) if name in held
+                name: held[name] for _, names in self._groups() for name in names if name in held
             }
 
     def _sweep(self) -> None:

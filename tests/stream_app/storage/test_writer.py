@@ -13,7 +13,7 @@ from stream_app.engine import event, selection
 from stream_app.engine.grid import blocks
 from stream_app.engine.summaries import frame
 from stream_app.protocol import METHODS
-from stream_app.storage import draft, index, pieces
+from stream_app.storage import draft, index, pieces, writer
 from stream_app.storage.catalog import VALUE_PREFIX
 from tests.stored import Fed
 from tests.streams import Stream, at
@@ -30,7 +30,7 @@ QUESTIONS = [
 @pytest.fixture(scope="module", autouse=True)
 def small_blocks():
     with pytest.MonkeyPatch.context() as patch:
-        for module in (blocks, event, selection, frame, pieces):
+        for module in (blocks, event, selection, frame, pieces, writer):
             patch.setattr(module, "LEVELS", (40, 100, 300))
         patch.setattr(index, "PAGE_ENTRIES", 16)
         patch.setattr(draft, "PENDING_BYTES", 50_000)
