@@ -1,7 +1,8 @@
 """Ragged arrays (rows of different lengths, one after another), and named arrays as bytes."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import count
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from offline.base.kernels import Ints, step
 
 Arrays = Mapping[str, NDArray[Any]]
+Item = TypeVar("Item", bound=Hashable)
 
 _ALIGNMENT = 8
 _LAYOUT = msgspec.msgpack.Decoder(list[tuple[str, str, tuple[int, ...], int]])
@@ -51,6 +53,17 @@ def place_among(ascending: Ints, value: Any) -> int:
     """In a kernel, return where a value first stands, or -1."""
     place = count_below(ascending, value)
     return place if place < len(ascending) and ascending[place] == value else -1
+
+
+def distinct(items: Sequence[Item]) -> tuple[list[Item], Ints]:
+    """Return each item once, in order, and where each of them all is in that list.
+
+    >>> distinct("abac")
+    (['a', 'b', 'c'], array([0, 1, 0, 2]))
+    """
+    found: dict[Item, int] = {}
+    firsts = np.fromiter(map(found.setdefault, items, count()), np.int64, len(items))
+    return list(found), (np.cumsum(firsts == np.arange(len(items))) - 1)[firsts]
 
 
 def pack_arrays(arrays: Arrays) -> bytes:

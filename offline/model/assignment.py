@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.arrays import offsets_of, spans
+from offline.base.arrays import distinct, offsets_of, spans
 from offline.base.kernels import Floats, Ints
 from offline.model.inference import infer
 from offline.model.model import UNASSIGNED, Model
@@ -50,14 +50,15 @@ def analyse(
     model: Model, texts: "pl.Series | list[str]", score: Callable[[Words], Floats] = _unscored
 ) -> Analysis:
     """Find each post's terms, and its most probable topic if that exceeds the model's threshold."""
-    numbers: dict[str, int] = {}
-    listed = texts if isinstance(texts, list) else texts.to_list()
-    rows = [numbers.setdefault(text, len(numbers)) for text in listed]
-    distinct = list(numbers)
-    parts = [_analyse(model, distinct[i : i + _CHUNK], score) for i in range(0, len(distinct) or 1, _CHUNK)]
-    if len(parts) == 1 and len(distinct) == len(rows):
-        return parts[0]
-    return _gather(parts, np.array(rows))
+    return analyse_distinct(model, *distinct(texts if isinstance(texts, list) else texts.to_list()), score)
+
+
+def analyse_distinct(
+    model: Model, texts: list[str], rows: Ints, score: Callable[[Words], Floats]
+) -> Analysis:
+    """The same, given the posts as `distinct` gives them."""
+    parts = [_analyse(model, texts[i : i + _CHUNK], score) for i in range(0, len(texts) or 1, _CHUNK)]
+    return parts[0] if len(parts) == 1 and len(texts) == len(rows) else _gather(parts, rows)
 
 
 def term_names(model: Model, texts: list[str]) -> dict[int, str]:
@@ -77,7 +78,7 @@ def _analyse(model: Model, texts: list[str], score: Callable[[Words], Floats]) -
     return Analysis(topic, probability, *posts, copy_keys(words, model.cuts), language, score(words))
 
 
-def _gather(parts: list[Analysis], rows: NDArray[np.int64]) -> Analysis:
+def _gather(parts: list[Analysis], rows: Ints) -> Analysis:
     """Join the parts end to end, and take these rows of the whole."""
     sizes = np.concatenate([np.diff(part.indptr) for part in parts])
     entries = spans(offsets_of(sizes)[rows], sizes[rows])

@@ -7,12 +7,12 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from offline.base.arrays import Arrays
-from offline.model.assignment import analyse
+from offline.base.arrays import Arrays, distinct
+from offline.model.assignment import analyse_distinct
 from offline.model.model import Model
 from offline.text.languages import LANGUAGES
 from stream_app.engine.bodies import Body
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.keys import language_key
 from stream_app.engine.report_score import report_column, word_logits
 from stream_app.engine.summaries.moments.weights import shipped
@@ -24,25 +24,23 @@ _LANGUAGE_KEYS = np.array([language_key(tag) for tag in LANGUAGES])
 
 def assign(model: Model, recorded: Arrays, bodies: Sequence[Body]) -> Columns:
     """Complete the columns of posts, given those that their records hold (`RECORDED`)."""
-    texts = [body.text for body in bodies]
-    analysis = analyse(model, texts, partial(word_logits, weights=shipped()))
-    posts = pl.DataFrame(
-        {"text": texts, "repost_of": [body.repost_of for body in bodies]},
-        {"text": pl.String, "repost_of": pl.String},
-    )
+    texts, rows = distinct([body.text for body in bodies])
+    analysis = analyse_distinct(model, texts, rows, partial(word_logits, weights=shipped()))
+    series = pl.Series(texts, dtype=pl.String)
+    marks, hashtags = (found[rows] for found in traits(series))
+    marks[[at for at, body in enumerate(bodies) if body.repost_of is not None]] |= Trait.REPOST.value
     pictures = {at: body.pictures() for at, body in enumerate(bodies) if body.media}
     picture_count = np.zeros(len(bodies))
     picture_count[list(pictures)] = [len(found) for found in pictures.values()]
-    tags = [body.language for body in bodies]
-    keys = {tag: language_key(tag) for tag in set(tags)}
-    named = np.fromiter(map(keys.__getitem__, tags), np.uint16, len(tags))
-    form = {column.name: column.to_numpy() for column in traits(posts)}
+    tags, tag_rows = distinct([body.language for body in bodies])
+    named = np.array([language_key(tag) for tag in tags], np.uint16)[tag_rows]
     return Columns.of(
-        form
-        | dict(recorded)
+        dict(recorded)
         | {
-            "report": report_column(analysis.score, form["traits"], form["tags"], shipped()),
-            "denying": posts["text"].str.contains(cue_pattern()).to_numpy(),
+            "traits": marks,
+            "tags": hashtags,
+            "report": report_column(analysis.score, marks, hashtags, shipped()),
+            "denying": series.str.contains(cue_pattern()).to_numpy()[rows],
             "copy_key": analysis.copy_key,
             "topic": analysis.topic,
             "probability": analysis.probability,

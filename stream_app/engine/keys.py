@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from offline.base.arrays import distinct
 from offline.base.kernels import Ints
 
 if TYPE_CHECKING:
@@ -17,12 +18,13 @@ def id_keys(ids: "pl.Series") -> Ints:
     """Return 2⁶² + the id for a decimal one below 2⁶³, a hash above all those for any other, 0 for null."""
     import polars as pl
 
-    numbers = ids.cast(pl.Int64, strict=False)
-    decimal = ((numbers >= 0) & (numbers.cast(pl.String) == ids)).fill_null(False)
-    keys: Ints = (numbers.fill_null(0).to_numpy().astype(np.uint64) + np.uint64(1 << 62)) * decimal.to_numpy()
-    others = ~decimal & ids.is_not_null()
-    hashes = np.fromiter(map(xxh3_64_intdigest, ids.filter(others).cast(pl.Binary).to_list()), np.uint64)
-    keys[others.to_numpy()] = hashes | np.uint64(3 << 62)
+    numbers = ids.cast(pl.Int64, strict=False).fill_null(-1)
+    plain = numbers.to_numpy()
+    decimal = (plain >= 0) & numbers.cast(pl.String).eq_missing(ids).to_numpy()
+    keys: Ints = (plain.astype(np.uint64) + np.uint64(1 << 62)) * decimal
+    if (others := ~decimal & ids.is_not_null().to_numpy()).any():
+        hashes = map(xxh3_64_intdigest, ids.filter(others).cast(pl.Binary).to_list())
+        keys[others] = np.fromiter(hashes, np.uint64) | np.uint64(3 << 62)
     return keys
 
 
@@ -34,9 +36,9 @@ def id_key(post_id: str) -> int:
 
 def author_keys(names: Sequence[str | None]) -> Ints:
     """Return one key for a name in any case, with or without its @; 0 for no name."""
-    plain = {name: name and name.strip().lstrip("@").lower().encode(errors="replace") for name in set(names)}
-    keys = {name: xxh3_64_intdigest(own) if own else 0 for name, own in plain.items()}
-    return np.fromiter(map(keys.__getitem__, names), np.uint64, len(names))
+    known, rows = distinct(names)
+    plain = [name and name.strip().lstrip("@").lower().encode(errors="replace") for name in known]
+    return np.array([xxh3_64_intdigest(own) if own else 0 for own in plain], np.uint64)[rows]
 
 
 def language_key(tag: str | None) -> int:

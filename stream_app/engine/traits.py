@@ -1,7 +1,9 @@
 """What a post's form says about it: is it a repost, cut off, a reply, a plea to be spread?"""
 
+import numpy as np
 import polars as pl
 
+from offline.base.kernels import Ints
 from stream_app.engine.grid.columns import Trait
 
 _LEAD = r"^(?:RT @[^ ]+ )+"
@@ -20,14 +22,12 @@ _PATTERNS = {
 """Matched against the text without its links, and without the mark that opens a repost."""
 
 
-def traits(posts: pl.DataFrame) -> pl.DataFrame:
-    """Return the columns `traits` and `tags`."""
-    text, own = pl.col("text").str, pl.col("own").str
+def traits(texts: pl.Series) -> tuple[Ints, Ints]:
+    """Return each text's traits, and its number of hashtags."""
+    own = texts.str.replace(_LEAD, "").str.replace_all(_LINK, "").str
     found = {trait: own.contains(pattern) for trait, pattern in _PATTERNS.items()} | {
-        Trait.REPOST: text.starts_with("RT @") | pl.col("repost_of").is_not_null(),
-        Trait.LINK: text.contains("://", literal=True),
+        Trait.REPOST: texts.str.starts_with("RT @"),
+        Trait.LINK: texts.str.contains("://", literal=True),
     }
-    return posts.select("text", "repost_of", own=text.replace(_LEAD, "").str.replace_all(_LINK, "")).select(
-        traits=pl.sum_horizontal(has.cast(pl.UInt16) * int(trait) for trait, has in found.items()),
-        tags=own.count_matches("#", literal=True).clip(0, 255),
-    )
+    marks = np.bitwise_or.reduce([has.to_numpy() * np.uint16(trait) for trait, has in found.items()])
+    return marks, own.count_matches("#", literal=True).to_numpy().clip(0, 255)

@@ -59,13 +59,14 @@ def _row_decoder(keys: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
 def as_cells(values: list[Any], field: str) -> pl.Series:
     if field == "media":
         values = [_listed(value) if value else None for value in values]
-    if field in _LENIENT and not set(map(type, values)) <= {str, _NULL}:
-        values = [str(value) if isinstance(value, str | int | float) else None for value in values]
-    if field == "reposts" and set(map(type, values)) <= {int, _NULL}:
-        return pl.Series(values, dtype=pl.Int64, strict=False).cast(pl.String)
     kinds = set(map(type, values))
+    if field in _LENIENT and not kinds <= {str, _NULL}:
+        values = [str(value) if isinstance(value, str | int | float) else None for value in values]
+        kinds = {str}
+    if field == "reposts" and kinds <= {int, _NULL}:
+        return pl.Series(values, dtype=pl.Int64, strict=False).cast(pl.String)
     if kinds <= {_NULL}:
-        return pl.repeat(None, len(values), dtype=pl.String, eager=True)
+        return pl.Series(dtype=pl.String).clear(len(values))
     if kinds <= {int, _NULL} and field != "text":
         values = [value if value is None else str(value) for value in values]
     elif not kinds <= {str, _NULL}:

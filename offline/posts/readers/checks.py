@@ -4,15 +4,15 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from html.entities import html5
 from typing import Any
 
 import polars as pl
 
-from offline.base.times import EARLIEST_US, LATEST_US
 from offline.posts.post import MAX_POST_BYTES, SCHEMA
 from offline.posts.readers.cells import LISTED, WRONG_TYPE, flat_cells, json_cells, list_pictures
-from offline.posts.readers.clock import Clock, parse_times
+from offline.posts.readers.clock import Clock, are_possible, parse_times
 from offline.posts.readers.ids import tidy_ids
 from offline.posts.readers.names import FIELDS
 from offline.posts.readers.table import NOT_PUBLIC
@@ -22,6 +22,8 @@ BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "null", "NULL", "<NA>",
 
 _ENTITY = r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _UTC = Clock()
+_ABSENT = pl.DataFrame([{"media": []}], SCHEMA | {"fault": pl.String()}).to_dict()
+"""What each column holds for a post that does not have that field."""
 _DOCUMENTED = {field: field for field in FIELDS} | {"lang": "language", "edited_us": "edited"}
 _DOCUMENTED |= {"visibility": "private"}
 _NO_LANGUAGE = ["und", "un", "zxx", "art", "qam", "qct", "qht", "qme", "qst"]
@@ -42,15 +44,20 @@ def documented_posts(records: Sequence[Any]) -> pl.DataFrame:
 
 def documented_lines(data: bytes) -> pl.DataFrame | None:
     """Give `documented_posts` of JSON Lines the short way, if each line is a flat object of known fields."""
-    cells = flat_cells(data, list(_DOCUMENTED), _DOCUMENTED)
-    return None if cells is None else _documented(cells)
+    first = data[: data.find(b"\n")]
+    usual = {key: field for key, field in _DOCUMENTED.items() if f'"{key}"'.encode() in first}
+    for fields in ({"time": "time", "text": "text"} | usual, _DOCUMENTED):
+        if (cells := flat_cells(data, list(fields), fields)) is not None:
+            return _documented(cells)
+    return None
 
 
 def _documented(cells: pl.DataFrame) -> pl.DataFrame:
     keys = {
         field: [key for key in cells.columns if _DOCUMENTED[key] == field] for field in _DOCUMENTED.values()
     }
-    return to_posts(cells.select(pl.coalesce(names).alias(field) for field, names in keys.items() if names))
+    columns = {field: reduce(pl.Series.fill_null, cells[names]) for field, names in keys.items() if names}
+    return to_posts(pl.DataFrame(columns))
 
 
 def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
@@ -59,9 +66,9 @@ def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
     The result has, row for row, the columns of SCHEMA and `fault`: null for a good post, else the reason
     to reject it. `id` is null where the record had none, or one that a spreadsheet ruined.
     """
-    size = cells.select(pl.sum_horizontal(pl.all().str.len_bytes())).to_series()
-    if (size > MAX_POST_BYTES).any():
-        cells = cells.select(pl.when(size <= MAX_POST_BYTES).then(pl.all()))
+    oversized = cells.select(pl.sum_horizontal(pl.all().str.len_bytes()) > MAX_POST_BYTES).to_series()
+    if oversized.any():
+        cells = cells.select(pl.when(~oversized).then(pl.all()))
     present = [name for name in cells.columns if cells[name].count()]
     given = {name: without_blanks(cells[name]) for name in present if name != "text"}
     time = given.pop("time", cells["time"])
@@ -77,25 +84,23 @@ def to_posts(cells: pl.DataFrame, clock: Clock = _UTC) -> pl.DataFrame:
             columns["version_of"].eq_missing(columns["id"]), None
         )
 
-    too_large = pl.lit(f"post is larger than {MAX_POST_BYTES:,} bytes")
-    impossible = ~columns["time_us"].is_between(EARLIEST_US, LATEST_US, closed="left")
     faults = [
-        *([(given["private"].str.contains(_CLOSED), pl.lit(NOT_PUBLIC))] if "private" in given else []),
-        (size > MAX_POST_BYTES, too_large),
-        *((cells[name] == WRONG_TYPE, pl.lit(f"{name} has the wrong type")) for name in present),
-        (cells["text"].is_null(), pl.lit("no text")),
-        (time.is_null(), pl.lit("no time")),
-        (impossible.fill_null(True), _time_fault(time, columns["time_us"])),
+        *([(given["private"].str.contains(_CLOSED), NOT_PUBLIC)] if "private" in given else []),
+        (oversized, f"post is larger than {MAX_POST_BYTES:,} bytes"),
+        *((cells[name] == WRONG_TYPE, f"{name} has the wrong type") for name in present),
+        (cells["text"].is_null(), "no text"),
+        (time.is_null(), "no time"),
     ]
-    found = [pl.when(rows).then(reason) for rows, reason in faults if rows.any()]
-    return (
-        pl.DataFrame(columns)
-        .select(
-            *(name if name in columns else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()),
-            fault=pl.coalesce(*found, pl.lit(None, pl.String)),
-        )
-        .with_columns(pl.col("media").fill_null([]))
-    )
+    found = [pl.when(rows).then(pl.lit(reason)) for rows, reason in faults if rows.any()]
+    if not (possible := are_possible(columns["time_us"])).all():
+        found.append(pl.when(~possible).then(_time_fault(time, columns["time_us"])))
+    if "media" in columns:
+        columns["media"] = columns["media"].fill_null([])
+    absent = {
+        name: blank.new_from_index(0, len(cells)) for name, blank in _ABSENT.items() if name not in columns
+    }
+    posts = pl.DataFrame({name: (columns | absent)[name] for name in _ABSENT})
+    return posts.with_columns(fault=pl.coalesce(found)) if found else posts
 
 
 def without_blanks(cells: pl.Series) -> pl.Series:

@@ -84,6 +84,11 @@ def parse_times(values: pl.Series, clock: Clock) -> pl.Series:
     return times
 
 
+def are_possible(times_us: pl.Series) -> pl.Series:
+    values = times_us.to_numpy()  # null is NaN
+    return pl.Series((values >= EARLIEST_US) & (values < LATEST_US))
+
+
 def tweet_times(ids: pl.Series) -> pl.Series:
     """Since November 2010, the bits of a tweet's id above the lowest 22 count milliseconds."""
     ids = ids.str.strip_chars(" '\"=").str.replace(r"\.0$|^\d+0{9}$", "")  # The second is rounded too far.
@@ -120,7 +125,8 @@ def _parse_as(values: pl.Series, form: str, clock: Clock) -> pl.Series:
     times = values.str.to_datetime(form, time_unit="us", strict=False).dt.epoch("us")
     if "z" not in form.lower():
         times = _from_local(times, clock.zone)
-    return times.set(~times.is_between(EARLIEST_US, LATEST_US).fill_null(True), None)
+    possible = are_possible(times)
+    return times if possible.all() else times.set(~possible, None)
 
 
 def _from_local(local_us: pl.Series, zone: str) -> pl.Series:

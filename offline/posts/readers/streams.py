@@ -92,6 +92,14 @@ def count(data: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
 
 
+def _with_line_feeds(data: bytes) -> bytes:
+    codes = np.frombuffer(data, np.uint8)
+    following = codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1]
+    if data.endswith(b"\r") or (following != ord("\n")).any():
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\r", b"")  # several times faster
+
+
 def line_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Regroup text into blocks of whole lines in UTF-8, with every kind of line end as a line feed."""
     held: list[bytes] = []
@@ -106,7 +114,7 @@ def line_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
         data = piece.encode(errors="replace").removeprefix(b"\n" * after_return)
         after_return = piece.endswith("\r")
         if b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            data = _with_line_feeds(data)
         end = data.rfind(b"\n") + 1
         line += count(data, b"\n")
         size, unended = size + len(data), len(data) - end + (0 if end else unended)

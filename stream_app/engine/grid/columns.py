@@ -116,7 +116,7 @@ class Columns:
 
     def order(self) -> Ints:
         """Return the posts by time and then id."""
-        return np.lexsort((self.version, self.id_key, self.time_us))
+        return time_order(self.time_us, self.id_key, self.version)
 
     def place_of(self, posts: "Columns", post: int) -> int:
         """Return the index here, in time order, of one of some other posts."""
@@ -156,6 +156,20 @@ class Columns:
     def _select(self, posts: Any, terms: Any, pictures: Any) -> Self:
         groups = ((POST_FIELDS, posts), (TERM_FIELDS, terms), (PICTURE_FIELDS, pictures))
         return type(self)(**{name: getattr(self, name)[index] for names, index in groups for name in names})
+
+
+def time_order(time_us: Ints, id_key: Ints, version: Ints) -> Ints:
+    """Return the posts by time, id and version. It is quickest where stretches of them are in order."""
+    order = np.argsort(time_us, kind="stable")
+    times, ids = time_us[order], id_key[order]
+    ties = times[1:] == times[:-1]
+    if (wrong := ties & (ids[1:] <= ids[:-1])).any():
+        instants = np.concatenate([[0], np.cumsum(~ties)])
+        unsorted = np.zeros(len(order), bool)
+        unsorted[instants[1:][wrong]] = True
+        at = np.flatnonzero(unsorted[instants])
+        order[at] = order[at][np.lexsort((version[order[at]], ids[at], times[at]))]
+    return order
 
 
 @kernel

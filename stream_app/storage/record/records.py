@@ -8,6 +8,7 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
+from offline.base.arrays import distinct
 from offline.base.kernels import Ints, Mask
 from stream_app.engine.bodies import Body
 from stream_app.engine.keys import author_keys, id_keys
@@ -61,21 +62,26 @@ _MAX_REPOSTS = (1 << 28) - 2
 
 def records_of(posts: pl.DataFrame, bodies: list[Body], encoded: list[bytes]) -> Records:
     records = np.zeros(len(posts), RECORD)
-    records["time_us"], records["edited_us"] = posts["time_us"], posts["edited_us"].fill_null(0)
-    records["reposts"] = posts["reposts"].fill_null(-1).clip(-1, _MAX_REPOSTS)
+    records["time_us"] = posts["time_us"].to_numpy()
+    if posts["edited_us"].count():
+        records["edited_us"] = posts["edited_us"].fill_null(0).to_numpy()
+    counted = posts["reposts"].count()
+    records["reposts"] = posts["reposts"].fill_null(-1).to_numpy().clip(-1, _MAX_REPOSTS) if counted else -1
     for key, name in (("id_key", "id"), ("origin_key", "version_of"), ("source_key", "repost_of")):
         if posts[name].count():
             records[key] = id_keys(posts[name])
     for key, name in (("author_key", "author"), ("account_key", "account")):
         if posts[name].count():
             records[key] = author_keys(posts[name].to_list())
-    texts = posts["text"].cast(pl.Binary).to_list()
-    found = wordings(texts)
-    records["wording"], records["opening"], records["quoted"] = found.wording, found.opening, found.quoted
-    records["quoted_author_key"][found.quoted != 0] = author_keys(found.quoted_authors)
-    contents = (text or " ".join(body.media or ()).encode() for text, body in zip(texts, bodies, strict=True))
-    records["text_key"] = np.fromiter(map(xxhash.xxh3_64_intdigest, contents), np.uint64, len(texts))
-    unsigned = _matches(posts["author"], r"^\d*$|\s", null=True) & (found.size >= _DISTINCT_BYTES)
+    texts, rows = distinct(posts["text"].cast(pl.Binary).to_list())
+    found, quoted_authors = wordings(texts), np.zeros(len(texts), np.uint64)
+    quoted_authors[found.quoted != 0] = author_keys(found.quoted_authors)
+    records["wording"], records["opening"] = found.wording[rows], found.opening[rows]
+    records["quoted"], records["quoted_author_key"] = found.quoted[rows], quoted_authors[rows]
+    records["text_key"] = np.fromiter(map(xxhash.xxh3_64_intdigest, texts), np.uint64, len(texts))[rows]
+    for row in np.flatnonzero(rows == texts.index(b"")).tolist() if b"" in texts else ():
+        records["text_key"][row] = xxhash.xxh3_64_intdigest(" ".join(bodies[row].media or ()).encode())
+    unsigned = _matches(posts["author"], r"^\d*$|\s", null=True) & (found.size >= _DISTINCT_BYTES)[rows]
     records["flags"] = (
         _matches(posts["id"], _WEAK) * Flag.WEAK_ID.value
         | _matches(posts["version_of"], _WEAK) * Flag.WEAK_ORIGIN.value
@@ -102,6 +108,8 @@ def mixed(*columns: Ints | int) -> Ints:
 
 
 def _matches(strings: pl.Series, pattern: str, *, null: bool = False) -> Mask:
+    if not strings.count():
+        return np.full(len(strings), null)
     return strings.str.contains(pattern).fill_null(null).to_numpy()
 
 

@@ -13,7 +13,7 @@ from offline.base.kernels import Ints
 from offline.model.model import Model
 from stream_app.engine.assign import assign
 from stream_app.engine.bodies import Bodies, Body
-from stream_app.engine.grid.columns import RECORDED, Columns
+from stream_app.engine.grid.columns import RECORDED, Columns, time_order
 from stream_app.storage.record.records import RECORD, Records, records_of
 
 
@@ -27,9 +27,15 @@ class Run:
 
     @classmethod
     def of(cls, posts: pl.DataFrame, model: Model | None) -> Self:
-        listed = posts.with_columns(pl.when(pl.col("media").list.len() > 0).then(pl.col("media", "digests")))
-        fields = (listed[name] for name in Body.__struct_fields__)
-        columns = (field.to_list() if field.count() else repeat(None, len(posts)) for field in fields)
+        if posts["media"].list.len().sum():
+            listed = pl.when(pl.col("media").list.len() > 0).then(pl.col("media", "digests"))
+            fields = posts.with_columns(listed).to_dict()
+        else:
+            fields = posts.to_dict() | dict.fromkeys(("media", "digests"), pl.Series())
+        columns = (
+            field.to_list() if field.count() else repeat(None, len(posts))
+            for field in map(fields.__getitem__, Body.__struct_fields__)
+        )
         bodies = list(map(Body, *columns))
         encoded = list(map(msgspec.msgpack.Encoder().encode, bodies))
         records = records_of(posts, bodies, encoded)
@@ -50,8 +56,8 @@ class Run:
         return len(self.records)
 
     def take(self, rows: Ints) -> Self:
-        if len(rows) == len(self) and (rows == np.arange(len(rows))).all():
-            return self
+        if len(rows) and (rows == np.arange(rows[0], rows[0] + len(rows))).all():
+            return self.slice(rows[0], rows[0] + len(rows))
         columns = None if self.columns is None else self.columns.take(rows)
         return type(self)(self.records.take(rows), self.bodies.take(rows), columns)
 
@@ -61,7 +67,9 @@ class Run:
 
     def order(self) -> Ints:
         """Return the rows in the order in which `Columns.order` puts their posts."""
-        return np.lexsort((self.records["version"], self.records["id_key"], self.records["time_us"]))
+        return time_order(
+            *(np.ascontiguousarray(self.records[name]) for name in ("time_us", "id_key", "version"))
+        )
 
 
 def columns_of(model: Model, records: Records, bodies: Sequence[Body]) -> Columns:

@@ -9,11 +9,8 @@ from stream_app.engine.traits import traits
 
 
 def scores(*texts):
-    form = traits(
-        pl.DataFrame({"text": texts, "repost_of": None}, {"text": pl.String, "repost_of": pl.String})
-    )
     logits = word_logits(split(texts), shipped())
-    return report_column(logits, form["traits"].to_numpy(), form["tags"].to_numpy(), shipped()).tolist()
+    return report_column(logits, *traits(pl.Series(texts)), shipped()).tolist()
 
 
 def test_a_report_outscores_a_feeling():
