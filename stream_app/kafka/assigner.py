@@ -1,12 +1,13 @@
 """Stage 1, on every worker: NAME.posts in, segments and rejections out.
 
 Faust pays for every record, so the agent gets whole fetches from a consumer of its own. There is one
-rule: an offset is committed only after the broker has acknowledged all that was made of it.
+rule: an offset is committed only after the broker has acknowledged all that was made of it, and of
+every offset before it.
 """
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
@@ -44,17 +45,21 @@ class Stretch(NamedTuple):
 
 
 class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, link: Link, editions: Editions) -> None:
+    def __init__(self, link: Link, editions: Editions, room: Callable[[], Awaitable[None]]) -> None:
+        """`room` returns once stage 2 can take more."""
         self.address = link.address
         self.on_lines: Callable[[int], None] = lambda count: None
         self.joined = False
-        self._link, self._editions = link, editions
+        self._link, self._editions, self._room = link, editions, room
         self._threads = ThreadPoolExecutor(2, "assign")
         self._consumer: Any = None
         self._topic_id: str | None = None
         self._checked_at = 0.0
         self._next: dict[TopicPartition, int] = {}
         """Where each partition's next segment starts. A partition that is not here has to be placed."""
+        self._acknowledged: dict[TopicPartition, int] = {}
+        """Below these offsets, all is on NAME.assigned."""
+        self._forwarding: asyncio.Task[None] | None = None
 
     def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
         self._next.clear()
@@ -84,12 +89,16 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         await self._consumer.start()
 
     async def stop(self) -> None:
+        if self._forwarding:
+            self._forwarding.cancel()
         if self._consumer:
             await self._consumer.stop()
 
     async def fetch(self) -> list[Stretch]:
-        """Wait for records. Call it again only after `forward` has dealt with them."""
+        """Wait for records. Call it again only after `forward` has taken them."""
         while True:
+            if self._forwarding and self._forwarding.done():
+                self._forwarding.result()
             stretches: list[Stretch] = []
             fetching = asyncio.create_task(self._fetch(stretches))
             try:
@@ -108,19 +117,35 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
                 notices.warning(
                     f"{self.address.topic('posts')} was deleted; reading the next topic of that name."
                 )
-                await self.stop()
+                await (self._forwarding or asyncio.sleep(0))
+                await self._consumer.stop()
                 await self.start()
             elif stretches:
                 return stretches
 
     async def forward(self, stretches: list[Stretch]) -> None:
-        async with self._resuming():
-            await asyncio.gather(*map(self._forward, stretches))
-            await self._consumer.commit(
-                {own.partition: (own.offsets.stop, self._topic_id) for own in stretches}
-            )
+        """Start on these, and wait for the fetch before them. So the threads always have work."""
+        await self._room()
+        earlier = self._forwarding
+        self._forwarding = asyncio.create_task(self._forward_all(stretches, earlier))
+        await (earlier or asyncio.sleep(0))
         if sum(record.serialized_value_size for own in stretches for record in own.records) < TRICKLE_BYTES:
             await asyncio.sleep(TRICKLE_PAUSE_S)
+
+    async def _forward_all(self, stretches: list[Stretch], earlier: "asyncio.Task[None] | None") -> None:
+        async with self._resuming():
+            await asyncio.gather(*map(self._forward, stretches))
+            if earlier:
+                await asyncio.wait([earlier])
+            # If the fetch before failed, there is a gap before these, and it is about to be read again.
+            ends = {
+                own.partition: own.offsets.stop
+                for own in stretches
+                if own.expired.start == self._acknowledged[own.partition]
+            }
+            self._acknowledged |= ends
+            if ends:
+                await self._consumer.commit({at: (end, self._topic_id) for at, end in ends.items()})
 
     async def _is_same_topic(self) -> bool:
         self._checked_at = time.monotonic()
@@ -144,9 +169,12 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         consumer, found = self._consumer, []
         async with self._resuming():
             if unplaced := consumer.assignment() - self._next.keys():
+                if self._forwarding:
+                    await asyncio.wait([self._forwarding])
                 committed = await self._committed()
                 for partition in unplaced:
                     self._next[partition] = committed.get(partition.partition, 0)
+                    self._acknowledged[partition] = self._next[partition]
                     consumer.seek(partition, self._next[partition])
             fetched = await consumer.getmany(timeout_ms=200)
             # A position also passes offsets that hold no record. After a rebalance, nothing here is placed.
@@ -173,7 +201,7 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _forward(self, stretch: Stretch) -> None:
         count, *outputs = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, stretch)
-        producer = self._link.producer
+        producer = self._link.bulk_producer
         for output in outputs:  # rejections first: once a line counts as rejected, its reason can be read
             await asyncio.gather(*[await producer.send(to, value, key) for to, key, value in output])
         self.on_lines(count)

@@ -18,13 +18,14 @@ from offline.base.progress import Progress
 from offline.training.options import TrainOptions
 from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import CONNECT_TIMEOUT_S, Cluster
-from stream_app.kafka.control import Control
+from stream_app.kafka.control import CANCELLED, LEASE_S, RENEWAL_S, Control
 from stream_app.protocol import REPLIES, Abandoned, NoWorker, Reply, Request
 
 if TYPE_CHECKING:
     from offline.model.model import Model
     from offline.posts.post import Removal
 
+CHECK_S = 0.1
 NO_WORKER_S = 3
 """How long a request waits while no worker is in the group."""
 ANSWER_TIMEOUT_S = 120
@@ -99,29 +100,38 @@ class KafkaDriver:
         purge(str(self._cluster.address), worker_folders, progress)
 
     def close(self) -> None:
+        self._closed.set()
         for wire_id in list(self._waiting):
             self._cancel(wire_id.decode())
-        self._closed.set()
         self._listener.join()
         self._clients.close()
 
     def _ask(
         self, request: Request | Control, timeout_s: float, check: Callable[[], None] = lambda: None
     ) -> bytes:
-        wire_id = uuid.uuid4().hex  # callers' own ids need not be unique
-        inbox = self._waiting[wire_id.encode()] = queue.SimpleQueue()
-        try:
-            with self._cluster.explained():
-                self._send(msgspec.structs.replace(request, request_id=wire_id)).get(2 * CONNECT_TIMEOUT_S)
-                data = self._wait(inbox, timeout_s, check)
-        except (KeyboardInterrupt, Abandoned, NoWorker):  # or the next worker would still retrain
-            self._cancel(wire_id)
-            raise
-        finally:
-            del self._waiting[wire_id.encode()]
-        if error := msgspec.json.decode(data, type=_Outcome).error:
+        error: str | None = CANCELLED
+        while error == CANCELLED:  # this process, or the broker, was paused for longer than the lease
+            data = self._ask_once(request, timeout_s, check)
+            error = msgspec.json.decode(data, type=_Outcome).error
+            if isinstance(request, Control) or self._closed.is_set():
+                break
+        if error:
             raise StreamGridError(error)
         return data
+
+    def _ask_once(self, request: Request | Control, timeout_s: float, check: Callable[[], None]) -> bytes:
+        wire_id = uuid.uuid4().hex  # callers' own ids need not be unique
+        inbox = self._waiting[wire_id.encode()] = queue.SimpleQueue()
+        renewal = Control(wire_id, awaited_s=LEASE_S) if isinstance(request, Request) else None
+        with self._cluster.explained():
+            try:
+                self._send(msgspec.structs.replace(request, request_id=wire_id)).get(2 * CONNECT_TIMEOUT_S)
+                return self._wait(inbox, timeout_s, check, renewal)
+            except (KeyboardInterrupt, Abandoned, StreamGridError):  # or the next worker would still retrain
+                self._cancel(wire_id)
+                raise
+            finally:
+                del self._waiting[wire_id.encode()]
 
     def _send(self, request: Request | Control) -> Any:
         topic = self._cluster.address.topic("requests")
@@ -131,13 +141,27 @@ class KafkaDriver:
         with suppress(errors.KafkaError):
             self._send(Control(wire_id, cancel=True)).get(1)
 
-    def _wait(self, inbox: queue.SimpleQueue[bytes], timeout_s: float, check: Callable[[], None]) -> bytes:
+    def _wait(
+        self,
+        inbox: queue.SimpleQueue[bytes],
+        timeout_s: float,
+        check: Callable[[], None],
+        renewal: Control | None,
+    ) -> bytes:
         address = self._cluster.address
-        started = time.monotonic()
-        while time.monotonic() - started < timeout_s:
+        started = renewed = looked = time.monotonic()
+        while (now := time.monotonic()) - started < timeout_s:
             with suppress(queue.Empty):
-                return inbox.get(timeout=NO_WORKER_S)
+                return inbox.get(timeout=CHECK_S)
             check()
+            if self._closed.is_set():
+                raise StreamGridError(CANCELLED)
+            if renewal and now - renewed > RENEWAL_S:
+                renewed = now
+                self._send(renewal)
+            if now - looked < NO_WORKER_S:
+                continue
+            looked = now
             if self._denied:
                 raise self._denied
             with self._cluster.admin() as admin, suppress(errors.GroupAuthorizationFailedError):
@@ -148,7 +172,7 @@ class KafkaDriver:
     def _listen(self) -> None:
         while not self._closed.is_set():
             try:
-                fetched = self._replies.poll(timeout_ms=20)
+                fetched = self._replies.poll(timeout_ms=10)
             except errors.KafkaError as error:  # whoever waits finds any other cause, and says it
                 self._denied = error if isinstance(error, errors.TopicAuthorizationFailedError) else None
                 self._closed.wait(0.5)

@@ -8,6 +8,9 @@ from stream_app.protocol import MAX_REQUEST_BYTES
 
 MAX_CONTROL_BYTES = 50 * MAX_REQUEST_BYTES
 """A retraining may name many stop words."""
+RENEWAL_S, LEASE_S = 1, 5
+"""How often a client says that it still waits, and for how long that holds."""
+CANCELLED = "The request was cancelled."
 
 
 class Control(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -18,6 +21,8 @@ class Control(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     """The reply is the status once nothing that is published shows a withdrawn post."""
     cancel: bool = False
     """Nobody awaits the request with this id any more."""
+    awaited_s: float | None = None
+    """It is awaited for so much longer. Then its work ends, unless this is said again."""
 
 
 def decode_control(data: bytes) -> Control | None:
@@ -25,4 +30,4 @@ def decode_control(data: bytes) -> Control | None:
         control = msgspec.json.decode(data, type=Control) if len(data) <= MAX_CONTROL_BYTES else None
     except (ValueError, RecursionError, StreamGridError):
         return None
-    return control if control and (control.retrain or control.correct or control.cancel) else None
+    return control if control and control != Control(control.request_id) else None

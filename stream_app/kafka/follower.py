@@ -15,8 +15,10 @@ QUIET_S = 1.0
 SETTLING_S = 0.25
 FLOOD_BYTES, FLOOD_S = 400_000, 0.5
 """A segment of this size means that stage 1 has a backlog, for at least so long."""
-OVERDUE_S = 3.0
-"""While posts keep coming they go first, but never for longer than this."""
+OVERDUE_S, OVERDUE_BYTES = 3.0, 48 << 20
+"""While posts keep coming they go first, but only for so long, and for so many. Then settling catches up."""
+OUT_OF_STEP_POSTS = 60_000
+"""In a backlog, the other partitions have yet to fill the blocks that got so many posts last."""
 
 
 class Follower:
@@ -40,6 +42,10 @@ class Follower:
     @property
     def is_full(self) -> bool:
         return self._waiting_bytes > 2 * TURN_BYTES
+
+    @property
+    def is_behind(self) -> bool:
+        return self._waiting_bytes > TURN_BYTES
 
     @property
     def is_flooded(self) -> bool:
@@ -78,21 +84,31 @@ class Follower:
     def _follow(self) -> None:
         settled = tidy = False
         fed_at = settled_at = time.monotonic()
+        unsettled_bytes = 0
         while not self._stopping:
             self.view = self._intake.commit()
             self._on_view()
-            pause_s = QUIET_S if settled else FLOOD_S if self.is_flooded else 0
-            records, edition = self._next(None if tidy else pause_s)
+            resting = self.is_flooded and unsettled_bytes <= OVERDUE_BYTES
+            records, edition = self._next(None if tidy else QUIET_S if settled else FLOOD_S * resting)
+            if tidy:  # however long the rest was, nothing is overdue
+                settled_at = time.monotonic()
+            started = time.monotonic()
             if edition:
                 self._intake.adopt(edition)
             self._intake.take(records)
+            unsettled_bytes += sum(len(record.value or b"") for record in records)
             now, settled, tidy = time.monotonic(), False, False
             fed_at = now if records else fed_at
             refreshing = self.view is not None and self.view.stored.catalog.coming is not None
-            if not records or refreshing or now - settled_at > OVERDUE_S:
+            overdue = unsettled_bytes > OVERDUE_BYTES or now - settled_at > OVERDUE_S
+            if not records or refreshing or overdue:
                 patient = now - fed_at < QUIET_S
-                settled = self._intake.settle(patient=patient, enough=_after(SETTLING_S))
+                recent = OUT_OF_STEP_POSTS if self.is_flooded else 1
+                # To settle some posts takes a few times as long as to take them in.
+                enough = _after(max(SETTLING_S, 4 * (now - started)))
+                settled = self._intake.settle(patient=patient, recent=recent, enough=enough)
                 tidy, settled_at = settled and not patient, time.monotonic()
+                unsettled_bytes *= not settled
 
     def _next(self, timeout_s: float | None) -> tuple[list[Logged], Edition | None]:
         with self._changed:

@@ -86,8 +86,8 @@ class Intake:
                     edition.model, trained_at=edition.trained_at, learnt_here=edition.learnt_here
                 )
 
-    def settle(self, *, patient: bool, enough: Callable[[], bool]) -> bool:
-        return not self.writer or self.writer.settle(patient=patient, enough=enough)
+    def settle(self, *, patient: bool, recent: int, enough: Callable[[], bool]) -> bool:
+        return not self.writer or self.writer.settle(patient=patient, recent=recent, enough=enough)
 
     def note_progress(self) -> None:
         assert self.writer

@@ -28,8 +28,11 @@ class Link:
             "metadata_max_age_ms": 30_000,
             "request_timeout_ms": 15_000,
         }
-        self.producer = AIOKafkaProducer(
-            **self.options, acks="all", max_request_size=MAX_SEGMENT_BYTES, max_batch_size=500_000
+        self.bulk_producer, self._producer = (
+            AIOKafkaProducer(
+                **self.options, acks="all", max_request_size=MAX_SEGMENT_BYTES, max_batch_size=500_000
+            )
+            for _ in range(2)  # so that no reply queues behind the segments of stage 1
         )
         self._offsets = self.consumer()  # it has no partitions, so its questions never queue behind a fetch
         self._admin: Any = None
@@ -45,10 +48,10 @@ class Link:
         )
 
     async def start(self) -> None:
-        await asyncio.gather(self.producer.start(), self._offsets.start())
+        await asyncio.gather(self.bulk_producer.start(), self._producer.start(), self._offsets.start())
 
     async def stop(self) -> None:
-        await asyncio.gather(self.producer.stop(), self._offsets.stop())
+        await asyncio.gather(self.bulk_producer.stop(), self._producer.stop(), self._offsets.stop())
 
     async def administer(self, call: Callable[[Any], Result]) -> Result:
         """Make a call with kafka-python's admin client, which knows topics' ids."""
@@ -74,7 +77,7 @@ class Link:
         self, role: Role, key: str | None, value: bytes | None, headers: list[tuple[str, bytes]] | None = None
     ) -> None:
         topic, encoded = self.address.topic(role), None if key is None else key.encode()
-        await self.patiently(lambda: self.producer.send_and_wait(topic, value, encoded, headers=headers))
+        await self.patiently(lambda: self._producer.send_and_wait(topic, value, encoded, headers=headers))
 
     async def patiently(self, call: Callable[[], Awaitable[Result]]) -> Result:
         """Repeat a call for as long as the broker is away."""

@@ -1,6 +1,7 @@
 """Stage 2, on the one worker that owns the event: answer requests side by side, announce, and train."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from stream_app.engine.answers.alerts import alert_list
 from stream_app.engine.engine import answer
 from stream_app.kafka.address import MAX_RECORD_BYTES, Role
 from stream_app.kafka.announcer import TICK_S, Announcer
-from stream_app.kafka.control import Control, decode_control
+from stream_app.kafka.control import CANCELLED, Control, decode_control
 from stream_app.kafka.corrector import Corrector
 from stream_app.kafka.editions import Editions
 from stream_app.kafka.faust_app import EventTable
@@ -24,6 +25,8 @@ from stream_app.protocol import Failure, Reply, Request, Status, decode_request
 from stream_app.storage.training import is_outgrown
 
 ANSWERS_AT_ONCE = 8
+LAG_S = 2.0
+"""How old an answer's posts may be during a backlog. No other worker can take over unnoticed in this time."""
 _STATUS = Request(request_id="", kind="status")
 
 
@@ -38,7 +41,10 @@ class Owner:
         """Set whenever the table has a new view."""
         self._link, self._table, self._editions = link, table, editions
         self._sensitivity, self._recovered = sensitivity, False
-        self._awaited: dict[str, bool] = {}
+        self._awaited: dict[str, float] = {}
+        """Until when each open request is."""
+        self._whole_at = -math.inf
+        """The view has all that was on NAME.assigned at this time."""
         self._threads = ThreadPoolExecutor(ANSWERS_AT_ONCE, "answer")
         self._status_thread = ThreadPoolExecutor(1, "status")
 
@@ -62,12 +68,13 @@ class Owner:
     async def serve(self, data: bytes | None) -> bool:
         """Publish the reply to one record of NAME.requests, and return whether it is no error."""
         request = decode_control(data or b"") or decode_request(data or b"")
+        if isinstance(request, Control) and (request.cancel or request.awaited_s is not None):
+            if request.request_id in self._awaited:
+                left_s = -math.inf if request.cancel else request.awaited_s or 0
+                self._awaited[request.request_id] = time.monotonic() + left_s
+            return True
         if isinstance(request, Control) and request.request_id in self._awaited:
-            # A rebalance delivers a retraining again that is still under way.
-            self._awaited[request.request_id] &= not request.cancel
-            return True
-        if isinstance(request, Control) and request.cancel:
-            return True
+            return True  # a rebalance delivers a retraining again that is still under way
         reply = request if isinstance(request, Failure) else await self._reply(request)
         value = msgspec.json.encode(reply)
         if len(value) > MAX_RECORD_BYTES:
@@ -108,6 +115,13 @@ class Owner:
             tasks.create_task(self._announcer.run())
             tasks.create_task(self._corrector.run())
             tasks.create_task(self._train_as_it_grows())
+            tasks.create_task(self._keep_up())
+
+    async def _keep_up(self) -> None:
+        while True:
+            if self._table.follower.is_flooded:
+                await self._caught_up()
+            await asyncio.sleep(TICK_S)
 
     async def _train_as_it_grows(self) -> None:
         while True:
@@ -120,10 +134,19 @@ class Owner:
 
         So neither a new owner nor one that wakes from a pause ever answers from a part of the event.
         """
+        asked_at = time.monotonic()
         (sent,) = (await self._link.end_offsets("assigned")).values()
         while not ((view := self._table.follower.view) and view.progress.next_offset >= sent):
             await self._next_view()
+        self._whole_at = max(self._whole_at, asked_at)
         return view
+
+    async def _current(self) -> View:
+        """During a backlog the event is incomplete anyway, so a view of a moment ago is as good."""
+        follower = self._table.follower
+        if follower.view and follower.is_flooded and time.monotonic() - self._whole_at < LAG_S:
+            return follower.view
+        return await self._caught_up()
 
     async def _with_latest_model(self) -> View:
         await self._editions.catch_up()
@@ -140,7 +163,7 @@ class Owner:
         await self.advanced.wait()
 
     async def _reply(self, request: Request | Control) -> Reply | Failure:
-        self._awaited[request.request_id] = True
+        self._awaited[request.request_id] = math.inf
         try:
             while not (self._recovered and self._is_active()):
                 await asyncio.sleep(0.02)
@@ -162,7 +185,7 @@ class Owner:
         except StreamGridError as error:
             return Failure(request.request_id, str(error))
         except _Abandoned:
-            return Failure(request.request_id, "The request was cancelled.")
+            return Failure(request.request_id, CANCELLED)
         except Exception as error:
             notices.exception("A request failed.")
             return Failure(request.request_id, f"The worker met {type(error).__name__}; see its log.")
@@ -170,14 +193,15 @@ class Owner:
             self._awaited.pop(request.request_id, None)
 
     def _check(self, request_id: str) -> None:
-        if not self._awaited.get(request_id, True):
+        if time.monotonic() > self._awaited.get(request_id, math.inf):
             raise _Abandoned
 
     async def _answer(self, request: Request) -> Reply:
         check = partial(self._check, request.request_id)
         is_status = request.kind == "status"
         topic_id, partitions = await self._link.posts_topic() if is_status else (None, 0)
-        ends, view = await asyncio.gather(self._link.end_offsets("posts", partitions), self._caught_up())
+        look = self._caught_up if is_status else self._current
+        ends, view = await asyncio.gather(self._link.end_offsets("posts", partitions), look())
         threads = self._status_thread if is_status else self._threads
         work: Callable[[], Reply] = partial(answer, view.event, request, check)
         if request.kind == "alerts":

@@ -33,6 +33,7 @@ from stream_app.protocol import Request, Status
 
 RECORDS_IN_FLIGHT = 8
 PACE_S = 0.1
+LONGEST_POLL_S = 0.5
 PATIENCE_S = 60
 """How long a replay waits while nothing is absorbed. A worker may be starting, or the broker restarting."""
 
@@ -68,7 +69,7 @@ def wait_until_absorbed(
 ) -> Status:
     """Return the first status that covers every partition of NAME.posts up to its offset in `ends`."""
     trouble, most, least = "", 0, math.inf
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = (started := time.monotonic()) + PATIENCE_S
     with ExitStack() as stack:
         driver = None
         while time.monotonic() < deadline:
@@ -88,7 +89,9 @@ def wait_until_absorbed(
             if left < least:
                 most, least, deadline = max(most, left), left, time.monotonic() + PATIENCE_S
             progress("Absorbing", most - left, most)
-            time.sleep(0.03)
+            # Each status costs the owner some time, so ask often only when the end is near.
+            waited_s = time.monotonic() - started
+            time.sleep(min(waited_s * left / (most - left + 1) / 5, waited_s / 8 + 0.01, LONGEST_POLL_S))
     raise StreamGridError(
         f"The posts are on {url}, but nothing was absorbed for {PATIENCE_S} s; "
         "start a worker, and follow it with `streamgrid status`."

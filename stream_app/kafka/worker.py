@@ -98,7 +98,7 @@ class _Worker:
             on_failure=partial(soon, self._finish),
         )
         self._editions.on_new = self._follower.adopt
-        self._assigner = Assigner(self._link, self._editions)
+        self._assigner = Assigner(self._link, self._editions, self._room_in_table)
         self._metrics = Metrics(self._assigner, self._owner, lambda: self._warm)
         self._declare_agents()
 
@@ -129,6 +129,11 @@ class _Worker:
                         (task := asyncio.create_task(self._serve(event.message.value, room)), event)
                     )
                     task.add_done_callback(acknowledge)
+
+    async def _room_in_table(self) -> None:
+        """Stage 1 shares the cores with this worker's table, and would only make its answers wait."""
+        while self._follower.is_behind:
+            await asyncio.sleep(0.01)
 
     async def _serve(self, request: bytes | None, room: asyncio.Semaphore) -> None:
         async with self._fatal():

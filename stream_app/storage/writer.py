@@ -1,5 +1,6 @@
 """The one writer of an event, in a folder and on a Kafka worker alike."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -30,6 +31,7 @@ from stream_app.storage.values import Cache
 
 THREADS = 2
 _TASKS_A_TURN = 8
+_KEPT_RUNS = 32
 
 _Task = tuple[Kind[Any], Callable[[], object]]
 
@@ -42,8 +44,8 @@ class Writer:
         self.catalog = self.draft.catalog
         self.pieces = Pieces(self.draft)
         self._recorder = Recorder(self.draft, self.pieces)
-        self._busy_from = self.catalog.next_serial
-        """The blocks from this serial on got posts last, and will probably get more."""
+        self._runs: deque[tuple[int, int]] = deque(maxlen=_KEPT_RUNS)
+        """The latest first: the serial from which on blocks got a run's posts, and their number."""
         self._names: dict[str, list[str]] = {}
         self.catalog.coming = None
         if (old := self.catalog.generation) and old.derivation != DERIVATION:
@@ -65,7 +67,7 @@ class Writer:
             return
         if run.columns is None and (model := self.model):
             run = replace(run, columns=columns_of(model, run.records, run.bodies.read()))
-        self._busy_from = self.catalog.next_serial
+        self._runs.appendleft((self.catalog.next_serial, len(run)))
         self._recorder.add(run)
         if self.draft.is_full:
             if not self.catalog.coming:  # the caller's next run may have this model's columns too
@@ -100,18 +102,17 @@ class Writer:
         self,
         *,
         patient: bool = False,
+        recent: int = 1,
         enough: Callable[[], bool] = lambda: False,
         progress: Progress = silent,
     ) -> bool:
         """Merge each block's pieces and store what is derived from them; return whether that is done.
 
-        If `patient`, leave the blocks that got posts last, of which readers make the cells on the spot.
-        It pauses once there is `enough`, and the next call goes on.
+        If `patient`, leave the blocks that got the `recent` last posts and will probably get more; readers
+        make their cells on the spot. It pauses once there is `enough`, and the next call goes on.
         """
         self._sweep()
-        busy = {
-            block.start_us for block in self.catalog.blocks if patient and block.serial >= self._busy_from
-        }
+        busy = self._busy(recent) if patient else set()
         for block in list(self.catalog.blocks):
             if len(block.pieces) > 1 and block.start_us not in busy:
                 self.pieces.merge(block.start_us)
@@ -144,6 +145,12 @@ class Writer:
         """Return the event as it is now, until the next change. It must have a model."""
         assert self.catalog.generation
         return StoredEvent(self.catalog, self.catalog.generation, self.draft.values)
+
+    def _busy(self, recent: int) -> set[int]:
+        since = self.catalog.next_serial
+        for serial, count in self._runs:
+            since, recent = serial if recent > 0 else since, recent - count
+        return {block.start_us for block in self.catalog.blocks if block.serial >= since}
 
     def _pause(self, enough: Callable[[], bool]) -> bool:
         if self.draft.is_full:
