@@ -74,7 +74,9 @@ def follow(
     else:
         from stream_app.feeds.into_folder import follow_into_folder
 
-        turns = follow_into_folder(chosen, Path(place), sensitivity, zone, _webhook(webhook))
+        turns = follow_into_folder(
+            chosen, Path(place), sensitivity, zone, _webhook(webhook), asked=bool(every)
+        )
 
     def run() -> Generator[Alert | Summary, None, None]:
         with ExitStack() as stack:

@@ -17,6 +17,7 @@ from offline.base.folders import check_target, sole_writer, staged
 from offline.base.progress import notices
 from offline.model.model import Model
 from offline.training.blank import blank_model
+from stream_app.engine.alerts.standing import hashed
 from stream_app.engine.alerts.watcher import Memory, Watcher
 from stream_app.engine.grid.columns import Columns
 from stream_app.feeds.feed import TICK_S, Delivery, Feed, Held, Reading
@@ -40,15 +41,24 @@ QUIET_S = 2.0
 """After so long without posts, the blocks that got some last are settled too."""
 CLOSING_S = 60
 """How long the webhook may take over the alerts that still wait at the end."""
+RUSHED_POSTS = 500_000
+"""A file that is taken at once gets its topics and cells at its end, or from so many posts on."""
 
 _ALERTS = "alerts"
 
 
 def follow_into_folder(
-    feed: Feed, folder: Path, sensitivity: float, zone: ZoneInfo, webhook: "Webhook | None" = None
+    feed: Feed,
+    folder: Path,
+    sensitivity: float,
+    zone: ZoneInfo,
+    webhook: "Webhook | None" = None,
+    *,
+    asked: bool = False,
 ) -> Generator[list[Due], None, None]:
     """Yield after each commit, with the alerts that are due. The first comes once there is an event.
 
+    `asked` says that the caller asks questions after each commit.
     A feed that fails at once leaves no new folder behind.
     """
     check_target(folder, MANIFEST)
@@ -60,6 +70,7 @@ def follow_into_folder(
             _create(folder)
         stack.enter_context(sole_writer(folder))
         filling = _Filling(stack.enter_context(folder_writer(folder)), feed, sensitivity, zone, webhook)
+        filling.is_rushed = not (feed.is_live or asked)
         stack.enter_context(inbox.attended(folder))
         stack.callback(filling.close)
         if webhook:
@@ -113,7 +124,7 @@ class _Filling:
         self._watcher.resume(writer.event())
         self._training: tuple[Future[Model], int] | None = None
         self._trainer, self._is_closed = ThreadPoolExecutor(1, "train"), False
-        self._failed_at = 0
+        self._failed_at, self.is_rushed = 0, False
         self._fed_at, self._is_tidy = time.monotonic(), False
 
     def turn(self, deliveries: Sequence[Delivery]) -> bool:
@@ -127,14 +138,18 @@ class _Filling:
         with inbox.applied(writer.folder, writer):
             new = [self._absorb(list(alike)) for _, alike in groupby(deliveries, lambda each: each.again)]
             self._fed_at, is_quiet = (now, False) if deliveries else (self._fed_at, is_quiet)
-            self._train(wait=not self._feed.is_live)
-            enough = _after(SETTLING_S) if self._feed.is_live else lambda: False
-            self._is_tidy = writer.settle(patient=not is_quiet, enough=enough) and is_quiet
+            if self.is_rushed and writer.count < RUSHED_POSTS:
+                writer.sweep()
+            else:
+                self._train(wait=not self._feed.is_live)
+                enough = _after(SETTLING_S) if self._feed.is_live else lambda: False
+                self._is_tidy = writer.settle(patient=not is_quiet, enough=enough) and is_quiet
             for posts in filter(None, new):
                 self.outbox.add(list(self._watcher.take(posts, writer.event())))
             writer.catalog.positions[_ALERTS] = msgspec.msgpack.encode(self._watcher.memory)
             writer.commit()
-        self._start_training()
+        if self._feed.is_live:
+            self._start_training()
         return True
 
     def finish(self) -> None:
@@ -172,13 +187,19 @@ class _Filling:
             return None
         if deliveries[0].again:
             before = self._duplicates()
-        run = Run.of(posts, blank_model() if before is None else None)
-        writer.absorb(Run(run.records, run.bodies))
+        run = Run.of(posts, writer.model)
+        writer.absorb(run)
         if before is not None:
             accounts = writer.catalog.accounts
             records = accounts.records - (self._duplicates() - before)
             writer.catalog.accounts = msgspec.structs.replace(accounts, records=records)
-        return run.columns
+            return None
+        assert run.columns
+        return (
+            run.columns
+            if writer.event().generation.trained_at == 0
+            else hashed(run.columns, posts["text"].to_list())
+        )
 
     def _duplicates(self) -> int:
         accounts = self.writer.catalog.accounts

@@ -1,6 +1,7 @@
 """What the owner publishes unasked, as posts arrive."""
 
 import asyncio
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -26,6 +27,8 @@ TICK_S = 0.25
 MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
+ASKING_S, BACKLOG_S = 1.0, 0.05
+"""For so long after a question, the alerts' scan rests after each step that took longer than the second."""
 NOTICES_A_TURN = 3
 _UTC = ZoneInfo("UTC")
 
@@ -36,6 +39,8 @@ class Announcer:
         self._thread = ThreadPoolExecutor(2, "announce")
         self._raised: list[Raised] = []
         self._recalled = asyncio.Event()
+        self.asked_at = -math.inf
+        """When a question last came."""
         self._ends: dict[int, int] = {}
         self._moved_at: dict[int, float] = {}
 
@@ -60,13 +65,17 @@ class Announcer:
         run = partial(asyncio.get_running_loop().run_in_executor, self._thread)
         while True:
             view, before_us = await self._complete()
+            started = time.monotonic()
             found, is_behind = await run(scan.advance, view.event, before_us)
+            spent_s = time.monotonic() - started
             for raised, memory in found:
                 if alert := await run(tell, raised, Selection((self._follower.view or view).stored), _UTC):
                     headers = [(MEMORY, memory), (RAISED, msgspec.msgpack.encode(raised))]
                     await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), headers)
                     self._raised.append(raised)
             await asyncio.sleep(0 if is_behind and before_us is None else TICK_S)
+            if time.monotonic() - self.asked_at < ASKING_S and spent_s > BACKLOG_S:
+                await asyncio.sleep(min(3 * spent_s, MAX_PAUSE_S))
 
     async def _announce_bursts(self) -> None:
         announced = {record.key.decode(errors="replace") for record in await self._announced("bursts")}

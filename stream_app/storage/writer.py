@@ -111,7 +111,7 @@ class Writer:
         If `patient`, leave the blocks that got the `recent` last posts and will probably get more; readers
         make their cells on the spot. It pauses once there is `enough`, and the next call goes on.
         """
-        self._sweep()
+        self.sweep()
         busy = self._busy(recent) if patient else set()
         for block in list(self.catalog.blocks):
             if len(block.pieces) > 1 and block.start_us not in busy:
@@ -137,7 +137,7 @@ class Writer:
         return True
 
     def commit(self) -> None:
-        self._sweep()
+        self.sweep()
         self._forget_stale()
         self.draft.commit()
 
@@ -194,7 +194,7 @@ class Writer:
                 name: held[name] for _, names in self._groups() for name in names if name in held
             }
 
-    def _sweep(self) -> None:
+    def sweep(self) -> None:
         """Apply new removals, and note the terms of the posts that went, for `purge`."""
         self._recorder.sweep()
         generation, model, gone = self.catalog.generation, self.model, self._recorder.withdrawn

@@ -8,9 +8,12 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from offline.base.times import show_time
+from offline.model.assignment import analyse
+from offline.text.languages import LANGUAGES
 from offline.text.words import split
+from offline.training.blank import blank_model
 from stream_app.engine.bodies import Body
-from stream_app.engine.keys import language_of
+from stream_app.engine.keys import language_key, language_of
 from stream_app.engine.selection import Selection
 from stream_app.protocol import Alert, RankedPost
 
@@ -43,7 +46,7 @@ def tell(raised: Raised, posts: Selection, zone: ZoneInfo) -> Alert | None:
     if not standing:
         return None
     spelt = {key: word for *_, words in standing for key, word in words.items()}
-    teller, body, language, _ = standing[0]
+    teller, body, _ = standing[0]
     return Alert(
         at=show_time(raised.at_us, zone),
         start=show_time(raised.start_us, zone),
@@ -56,7 +59,7 @@ def tell(raised: Raised, posts: Selection, zone: ZoneInfo) -> Alert | None:
             author=body.author,
             media=body.media or [],
             url=body.url,
-            language=language_of(language),
+            language=_language(body),
             sensitive=bool(body.sensitive),
             topic=None,
             topic_terms=[],
@@ -67,7 +70,17 @@ def tell(raised: Raised, posts: Selection, zone: ZoneInfo) -> Alert | None:
     )
 
 
-def _standing(raised: Raised, posts: Selection) -> Iterator[tuple[Teller, Body, int, dict[int, str]]]:
+def _language(body: Body) -> str | None:
+    """The event's model has no part in it, as in nothing else of an alert."""
+    tag = (
+        body.language
+        if language_key(body.language)
+        else LANGUAGES[analyse(blank_model(), [body.text]).language[0]]
+    )
+    return language_of(language_key(tag))
+
+
+def _standing(raised: Raised, posts: Selection) -> Iterator[tuple[Teller, Body, dict[int, str]]]:
     """An edited post still tells the moment, in its new wording, if that has one of the words."""
     for teller in raised.tellers:
         then = posts.between(teller.time_us, teller.time_us + 1)
@@ -78,4 +91,4 @@ def _standing(raised: Raised, posts: Selection) -> Iterator[tuple[Teller, Body, 
         found = split([body.text])
         words = {word_key(word): word for word in found.spell(np.arange(len(found.keys)))}
         if not words.keys().isdisjoint(raised.words):
-            yield teller, body, int(post.language[0]), words
+            yield teller, body, words

@@ -15,6 +15,7 @@ import numpy as np
 
 from offline.base.kernels import Floats, Ints, Mask
 from offline.base.times import MINUTE_US, SECOND_US
+from stream_app.engine.alerts.screen import SHARE, Screen
 from stream_app.engine.alerts.window import Window, texts_of
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.moments.finding import LEAST_SURPRISE
@@ -64,29 +65,50 @@ class Surge:
     strength: float
 
 
+def may_surge(screen: Screen, rows: Ints, at_us: int, told: Sequence[Told], sensitivity: float) -> bool:
+    """Tell cheaply whether `find_surge` is worth asking about these rows of the screen's posts."""
+    times_us = screen.posts.time_us[rows]
+    if not (starts_us := _window_starts(times_us, at_us)):
+        return False
+    silent = [term for moment in _recent(told, times_us, at_us) for term in moment.terms]
+    strength = screen.strength(rows, times_us.searchsorted(starts_us).tolist(), silent)
+    return strength >= SHARE * STRENGTH / sensitivity
+
+
 def find_surge(
     posts: Columns, at_us: int, told: Sequence[Told], sensitivity: float, names: Sequence[int] = ()
 ) -> Surge | None:
     """Look at the posts up to a time, in order and with hashed terms. Echoes add their terms to `told`."""
-    if len(posts) < FIRST_POSTS:
+    if not (starts_us := _window_starts(posts.time_us, at_us)):
         return None
-    sizes = window_sizes(posts, at_us)
-    rest_us = min(at_us - REST_US, posts.time_us[max(0, len(posts) - REST_WINDOWS * sizes[0])])
-    recent = [moment for moment in reversed(told) if moment.at_us >= rest_us]
-    texts = texts_of(posts)
+    recent, texts = _recent(told, posts.time_us, at_us), texts_of(posts)
     voices = texts.voices * ~texts.campaigning()
-    for start_us in posts.time_us[-np.array(sizes)].tolist():
-        if start_us > posts.time_us[len(posts) // 3]:  # else one timestamp has left no background
-            window = Window.of(texts, voices, start_us)
-            if surge := next(_surges(window, at_us, recent, STRENGTH / sensitivity, names), None):
-                return surge
+    for start_us in starts_us:
+        window = Window.of(texts, voices, start_us)
+        if surge := next(_surges(window, at_us, recent, STRENGTH / sensitivity, names), None):
+            return surge
     return None
 
 
-def window_sizes(posts: Columns, at_us: int) -> list[int]:
+def window_sizes(times_us: Ints, at_us: int) -> list[int]:
     """Return how many of the latest posts each window has, the longest first."""
-    least = len(posts) - int(posts.time_us.searchsorted(at_us - WINDOW_US))
-    return sorted({min(max(size, least), len(posts) // 3) for size in WINDOW_POSTS}, reverse=True)
+    least = len(times_us) - int(times_us.searchsorted(at_us - WINDOW_US))
+    return sorted({min(max(size, least), len(times_us) // 3) for size in WINDOW_POSTS}, reverse=True)
+
+
+def _window_starts(times_us: Ints, at_us: int) -> list[int]:
+    """There is none where one timestamp has left no background."""
+    if len(times_us) < FIRST_POSTS:
+        return []
+    starts_us = (int(times_us[-size]) for size in window_sizes(times_us, at_us))
+    return [start_us for start_us in starts_us if start_us > times_us[len(times_us) // 3]]
+
+
+def _recent(told: Sequence[Told], times_us: Ints, at_us: int) -> list[Told]:
+    """Return the moments that still cover their echoes, the latest first."""
+    rest = REST_WINDOWS * window_sizes(times_us, at_us)[0]
+    rest_us = min(at_us - REST_US, int(times_us[max(0, len(times_us) - rest)]))
+    return [moment for moment in reversed(told) if moment.at_us >= rest_us]
 
 
 def _surges(

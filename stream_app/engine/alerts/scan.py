@@ -41,7 +41,8 @@ class Scan:
             return [], False
         self._passed = (self._behind(stream) if self._passed is None else self._passed) + len(posts)
         self._read_us = int(posts.time_us[-1]) + 1
-        alerts = self._watcher.take(Standing.of(event.stored, posts).posts, event.stored)
+        standing = Standing.between(event.stored, int(posts.time_us[0]), self._read_us)
+        alerts = self._watcher.take(standing.posts, event.stored)
         return [(alert, msgspec.msgpack.encode(self._watcher.memory)) for alert in alerts], True
 
     def _behind(self, stream: Selection) -> int:

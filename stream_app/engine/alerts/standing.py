@@ -2,22 +2,21 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from offline.base.kernels import Ints
-from offline.model.assignment import term_names
+from offline.model.assignment import analyse, term_names
 from offline.text.terms import word_terms
 from offline.text.words import split
 from offline.training.blank import blank_model
 from stream_app.engine.alerts.raised import Raised, Teller, word_key
 from stream_app.engine.alerts.rule import Surge
-from stream_app.engine.assign import assign
 from stream_app.engine.bodies import Body
 from stream_app.engine.grid.blocks import Stored
-from stream_app.engine.grid.columns import RECORDED, Columns
+from stream_app.engine.grid.columns import Columns
 from stream_app.engine.selection import Selection
 from stream_app.engine.summaries.moments.finding import Moment, sharpen
 from stream_app.engine.summaries.moments.surges import TERMS
@@ -32,6 +31,17 @@ def marks(posts: Columns) -> Ints:
     return mixed
 
 
+def hashed(posts: Columns, texts: list[str]) -> Columns:
+    """Replace the columns that alerts read and a model bears on."""
+    if not texts:
+        return posts
+    found = analyse(blank_model(), texts)
+    sizes = np.diff(found.indptr).astype(posts.term_count.dtype)
+    return replace(
+        posts, copy_key=found.copy_key, term_count=sizes, terms=found.terms, term_counts=found.counts
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Standing:
     posts: Columns
@@ -40,10 +50,19 @@ class Standing:
     @classmethod
     def of(cls, event: Stored, posts: Columns) -> Self:
         """Read some of the event's posts again."""
-        if not len(posts):
-            return cls(posts, [])
-        bodies = Selection(event).bodies(posts)
-        return cls(assign(blank_model(), {name: getattr(posts, name) for name in RECORDED}, bodies), bodies)
+        return cls._read(posts, Selection(event).bodies(posts) if len(posts) else [])
+
+    @classmethod
+    def between(cls, event: Stored, start_us: int, end_us: int) -> Self:
+        """Read all of a frame's, which is quicker."""
+        stream, bodies = Selection(event), []
+        for block, _ in stream.parts(start_us, end_us):
+            bodies += event.bodies(block).read(stream.rows(block, start_us, end_us))
+        return cls._read(stream.between(start_us, end_us), bodies)
+
+    @classmethod
+    def _read(cls, posts: Columns, bodies: list[Body]) -> Self:
+        return cls(hashed(posts, [body.text for body in bodies]), bodies)
 
     def names(self) -> list[int]:
         """Return the terms that the latest posts write like "Marlow", and hardly ever like "marlow".

@@ -85,16 +85,19 @@ def texts_of(posts: Columns) -> Texts:
 
 @kernel
 def _commonest_first(offsets: Ints, terms: Ints) -> Ints:
-    uses, ordered = np.zeros(BUCKETS, np.int32), terms.copy()
+    uses, ordered = np.zeros(BUCKETS, np.int32), np.empty_like(terms)
     for term in terms:
-        uses[term] += 1
+        uses[np.uint32(term)] += 1
+    keys = np.empty(len(terms), np.int64)
+    for entry, term in enumerate(terms):
+        keys[entry] = term - (np.int64(uses[np.uint32(term)]) << 32)
     for post in range(len(offsets) - 1):
-        for entry in range(offsets[post] + 1, offsets[post + 1]):
-            term, place = ordered[entry], entry
-            while place > offsets[post] and uses[ordered[place - 1]] < uses[term]:
-                ordered[place] = ordered[place - 1]
-                place -= 1
-            ordered[place] = term
+        low, high = np.uint64(offsets[post]), np.uint64(offsets[post + 1])
+        for entry in range(low, high):
+            place = low
+            for other in range(low, high):  # counting has no branch to mispredict, as sorting has
+                place += np.uint64(keys[other] < keys[entry])
+            ordered[place] = terms[entry]
     return ordered
 
 

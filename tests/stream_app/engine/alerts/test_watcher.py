@@ -1,4 +1,6 @@
+from collections import Counter
 from datetime import UTC, datetime
+from itertools import pairwise
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -9,9 +11,11 @@ from hypothesis import strategies as st
 
 from offline.posts.readers.records import posts_of_records
 from offline.training.blank import blank_model
+from stream_app.engine.alerts import rule, watcher
 from stream_app.engine.alerts.raised import tell
 from stream_app.engine.alerts.scan import Scan
 from stream_app.engine.alerts.watcher import Memory, Watcher
+from stream_app.engine.alerts.window import _commonest_first
 from stream_app.engine.selection import Selection
 from stream_app.storage.record.runs import Run
 from tests.crowd import BRIDGE, FERRY, START_S, stream
@@ -133,3 +137,20 @@ def test_a_scan_comes_back_from_many_posts_with_clocks_ahead():
     for end in range(1100, 4001, 100):
         found += scanned(scan, fed.feed(posts[end - 100 : end]).event, posts[end - 100]["time"])
     assert [alert.terms[0] for alert, _ in found] == ["bridge", "ferry"]
+
+
+@pytest.mark.parametrize("sensitivity", [0.5, 1, 4])
+def test_the_screen_spares_looks_and_loses_no_alert(monkeypatch, sensitivity):
+    posts, looks, find_surge = stream(), [], watcher.find_surge
+    monkeypatch.setattr(watcher, "find_surge", lambda *given: looks.append(given[1]) or find_surge(*given))
+    screened, count = alerts_of(posts, sensitivity=sensitivity), len(looks)
+    monkeypatch.setattr(rule, "SHARE", 0)
+    assert alerts_of(posts, sensitivity=sensitivity) == screened != []
+    assert count < (len(looks) - count) / 2
+
+
+def test_terms_are_ordered_by_their_use():
+    posts = Run.of(posts_of_records(stream(600, [(100, BRIDGE)])).posts, blank_model()).columns
+    uses, ordered = Counter(posts.terms.tolist()), _commonest_first(posts.term_offsets, posts.terms)
+    for low, high in pairwise(posts.term_offsets):
+        assert ordered[low:high].tolist() == sorted(posts.terms[low:high], key=lambda term: -uses[term])
