@@ -20,6 +20,7 @@ import numpy as np
 import platformdirs
 import xxhash
 from numba.core.compiler import CompileResult
+from numba.core.environment import Environment
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
@@ -53,7 +54,7 @@ class KernelCache:
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
-        name, data = self._file_name(signature, compiled.codegen), dumps(compiled._reduce())
+        name, data = self._file_name(signature, compiled.codegen), dumps(_without_imports(compiled._reduce()))
         for folder in self._folders:
             partial = folder / f"{name}.{os.urandom(4).hex()}"
             with suppress(OSError):
@@ -86,6 +87,16 @@ class KernelCache:
         versions = (sys.version_info[:2], numba.__version__, np.__version__)
         target = _hash(*map(_layout, signature), codegen.magic_tuple(), versions, _CONFIG.BOUNDSCHECK)
         return f"{self._name}.{self._source_hash}.{target}.kernel"
+
+
+def _without_imports(parts: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Loading imports the module of each of numba's routines in a kernel, for globals that it never reads."""
+    environments = []
+    for own in parts[-1]:
+        bare = Environment(vars(numba))
+        bare.consts[:], bare.env_name = own.consts, own.env_name
+        environments.append(bare if own.globals["__name__"].startswith("numba.") else own)
+    return (*parts[:-1], tuple(environments))
 
 
 @cache

@@ -122,15 +122,15 @@ class Model:
         return [self.terms[term] for term in self.ranked_terms(topic)[:n]]
 
     def ranked_terms(self, topic: int) -> NDArray[np.intp]:
-        indptr, terms = self._ranked
-        return terms[:0] if topic == UNASSIGNED else terms[indptr[topic] : indptr[topic + 1]]
+        indptr, entries = self._by_topic
+        own = entries[:0] if topic == UNASSIGNED else entries[indptr[topic] : indptr[topic + 1]]
+        return self.topics.terms[own[np.argsort(-self.topics.weights[own], kind="stable")]]
 
     @cached_property
-    def _ranked(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Where each topic starts in a list of all topics' terms, the heaviest first."""
-        matrix = self.topics
-        order = np.lexsort((-matrix.weights, matrix.topics))
-        return np.searchsorted(matrix.topics[order], np.arange(self.topic_count + 1)), matrix.terms[order]
+    def _by_topic(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Where each topic starts in a list of all topics' entries."""
+        order = np.argsort(self.topics.topics, kind="stable")
+        return np.searchsorted(self.topics.topics[order], np.arange(self.topic_count + 1)), order
 
     def describe(self) -> dict[str, Any]:
         settings = msgspec.json.decode(msgspec.json.encode(self.settings))

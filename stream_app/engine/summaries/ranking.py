@@ -50,6 +50,7 @@ def runs_of(frame: Frame) -> Iterator[tuple[int, Columns]]:
     """Yield the frame's posts in runs, each after the rank of its first."""
     rank = 0
     for run in [frame.posts] if _is_held(frame) else frame.parts(frame.start_us, frame.end_us):
+        frame.stream.check()
         yield rank, run
         rank += len(run)
 
