@@ -10,9 +10,15 @@ from offline.posts.readers.records import posts_of_records
 from stream_app.engine.engine import answer
 from stream_app.engine.event import Event
 from stream_app.protocol import make_request
+from stream_app.storage.record.identity import post_numbers
 from stream_app.storage.record.runs import Run
 from stream_app.storage.store import Store
 from stream_app.storage.writer import Writer
+
+
+def distinct(posts):
+    """The number of posts that an event makes of a data frame's records."""
+    return len(set(post_numbers(Run.of(posts, None).records)))
 
 
 def scratch_store(owner):

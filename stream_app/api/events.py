@@ -18,7 +18,7 @@ from stream_app.protocol import Status
 
 if TYPE_CHECKING:
     from offline.posts.readers import Input
-    from offline.posts.readers.inspection import Inspection
+    from stream_app.api.inspection import Inspection
 
     Inputs = Input | list[Input] | tuple[Input, ...]
 
@@ -115,7 +115,7 @@ def inspect(
     inputs: Inputs, *, reading: ReadOptions = ReadOptions(), progress: Progress = silent
 ) -> Inspection:
     """Tell what would be read from the inputs: the counts, the fields taken and every skipped row."""
-    from offline.posts.readers import inspection
+    from stream_app.api import inspection
 
     return inspection.inspect(_listed(inputs), reading, progress)
 

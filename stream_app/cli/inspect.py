@@ -13,7 +13,7 @@ from stream_app.cli.terminal import progress_bars
 from stream_app.render import Format, Sheet, render_sheet
 
 if TYPE_CHECKING:
-    from offline.posts.readers.inspection import Inspection
+    from stream_app.api.inspection import Inspection
 
 _COUNTS = ("posts", "duplicates", "rejected", "non_posts", "first", "last")
 _MOST_RUNS = 1000
@@ -29,7 +29,7 @@ def command(files: tuple[str, ...], format: Format, reading: ReadOptions) -> Non
 
     FILE may also be a folder, or - for standard input.
     """
-    from offline.posts.readers.inspection import inspect
+    from stream_app.api.inspection import inspect
 
     with progress_bars() as progress:
         found = inspect(files, reading, progress)

@@ -1,4 +1,4 @@
-"""Post ids: what makes two records one post, and ids for records that have none."""
+"""Post ids: undoing what spreadsheets do to them, and making them for records that have none."""
 
 import numpy as np
 import polars as pl
@@ -6,19 +6,6 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 _CONTENT = pl.concat_str("time_us", pl.col("author").fill_null(""), "text", separator="\x1f")
-
-IDENTITY = (
-    pl.when(pl.col("id").str.contains(r"^(?:[0-9]{1,8}|[0-9]{15}0+)$"))
-    .then(pl.concat_str("id", _CONTENT, separator="\x1f"))
-    .otherwise("id")
-    .alias("identity")
-)
-"""Equal for the records of one post.
-
-It is the id, unless that may be a row number (up to 8 digits) or rounded by a spreadsheet (zeros after
-the 15th digit). Different posts share such ids, perhaps in files that come in separate runs, so they stand
-for one post only together with its time, author and text.
-"""
 
 _SCIENTIFIC = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"
 

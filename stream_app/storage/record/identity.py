@@ -4,6 +4,7 @@ Records are related if they share an id, as their own or as `version_of`. Relate
 
 - they have the same time and text, and under a weak id the same author;
 - they have the same time or the same text, under a strong id, and no two known authors;
+- the id is an address, and they have the same known author;
 - one is an edit, and they have the same author, and under a weak id the same time; or
 - one names the id as its `version_of`, and under a weak id they have the same author.
 
@@ -50,7 +51,7 @@ def states_of(records: Records, marked: Mask) -> tuple[Ints, Mask]:
 
     All the records of their posts must be there. Of equal records, the first is kept.
     """
-    posts = _posts(records)
+    posts = post_numbers(records)
     removed = np.bincount(posts, marked, len(records))[posts] > 0
     states = np.where(removed, State.REMOVED.value, State.STANDING.value)
     rivals = np.flatnonzero(np.bincount(posts)[posts] > 1)
@@ -64,7 +65,7 @@ def states_of(records: Records, marked: Mask) -> tuple[Ints, Mask]:
     return states, removed
 
 
-def _posts(records: Records) -> Ints:
+def post_numbers(records: Records) -> Ints:
     """Number each record by the first record of its post."""
     ids = ids_of(records)
     _, groups, sizes = np.unique(ids.keys, return_inverse=True, return_counts=True)
@@ -88,6 +89,7 @@ def _rules(records: Records, ids: Ids) -> Iterator[tuple[Ints, Mask]]:
     for same in (time_us, text):
         yield mixed(ids.keys, same, author), ~ids.weak
         yield mixed(ids.keys, same), ~ids.weak & (author == 0)
+    yield mixed(ids.keys, author), has(records, Flag.ADDRESS) & (author != 0)
     yield mixed(ids.keys, author, time_us * ids.weak), records["edited_us"] != 0
     yield mixed(ids.keys, author * ids.weak), ids.named
 

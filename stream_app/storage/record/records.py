@@ -52,6 +52,8 @@ class Flag(IntFlag):
     WEAK_ORIGIN = 2
     UNSIGNED = 4
     """Its text is long enough to be its own, and it has no handle by which a repost could name it."""
+    ADDRESS = 8
+    """Its id is an address, such as Bluesky's at://."""
 
 
 _WEAK = r"^(?:[0-9]{1,8}|[0-9]{15}0+)$"
@@ -85,6 +87,7 @@ def records_of(posts: pl.DataFrame, bodies: list[Body], encoded: list[bytes]) ->
     records["flags"] = (
         _matches(posts["id"], _WEAK) * Flag.WEAK_ID.value
         | _matches(posts["version_of"], _WEAK) * Flag.WEAK_ORIGIN.value
+        | _matches(posts["id"], "://") * Flag.ADDRESS.value
         | unsigned * Flag.UNSIGNED.value
     )
     records["version"] = _versions(posts, records["reposts"], encoded)

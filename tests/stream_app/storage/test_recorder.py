@@ -30,6 +30,8 @@ CASES = {
         ["a", "b"],
     ),
     "one time, two authors": ([post("post_0", 1, "a"), post("post_0", 1, "b", "bo")], ["a", "b"]),
+    "one address, written again": ([post("at://ana/1", 1, "a"), post("at://ana/1", 9, "b")], ["a"]),
+    "one address, two authors": ([post("at://x/1", 1, "a"), post("at://x/1", 9, "b", "bo")], ["a", "b"]),
     "row numbers": ([post("1", 1, "a"), post("1", 1, "b"), post("1", 2, "a")], ["a", "a", "b"]),
     "one post in two zones": ([post("post_0", 1, "a"), post("post_0", 61, "a")], ["a"]),
     "a renamed author": ([post("post_0", 1, "a"), post("post_0", 1, "a", "anna")], ["a"]),

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from offline.base.errors import StreamGridError
-from offline.posts.readers.ids import IDENTITY
+from tests.stored import distinct
 
 MOMENT = datetime(2024, 5, 17, 20, 30, tzinfo=UTC)
 COLUMNS = {
@@ -77,7 +77,7 @@ def test_long_ids_held_as_numbers_never_join_different_posts(save, load):
         pl.DataFrame(rows, names, orient="row"),
     ):
         posts, _ = load(given)
-        assert posts.select(IDENTITY).n_unique() == 3
+        assert distinct(posts) == 3
         assert posts["id"].str.starts_with("p").all()
 
 

@@ -1,17 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from offline.posts.readers.ids import IDENTITY
+from tests.stored import distinct
 
 T = "2024-05-17T20:00:00Z"
 
 
 def table(rows, header="id,time,text"):
     return f"{header}\n" + "".join(f"{key},{T},{text}\n" for key, text in rows)
-
-
-def distinct(posts):
-    return posts.select(IDENTITY).n_unique()
 
 
 def test_a_made_up_id_never_changes(save, load):

@@ -7,7 +7,7 @@ import pytest
 
 from offline.base.errors import StreamGridError
 from offline.posts.readers import ReadOptions, read
-from offline.posts.readers.inspection import inspect
+from stream_app.api.inspection import inspect
 from tests.places import SHARED
 
 T = "2024-05-17T20:00:00Z"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from offline.posts.readers.inspection import inspect
+from stream_app.api.inspection import inspect
 
 TIME_US = 1_715_977_800_000_000
 ISO, TWITTER = "2024-05-17T20:30:00.000Z", "Fri May 17 20:30:00 +0000 2024"
