@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Time every command, the Python API and Kafka requests on events of several sizes.
+"""Time every command, the Python API, the page and Kafka requests on events of several sizes.
 
 An event is made of the given files, laid end to end in time with new ids and words, and again until it
-is large enough. Prints a Markdown table. Run nothing else meanwhile.
+is large enough. Prints a Markdown table. The page needs Chromium on PATH. Run nothing else meanwhile.
 """
 
 import argparse
@@ -22,6 +22,7 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 import stream_app
 from scripts.bench.large_events import FIRST_ID, write_event
+from scripts.bench.page import find_browser, measure_page
 from scripts.bench.service import measure_service
 from scripts.bench.streaming import replay_rate
 from scripts.local_kafka import LocalKafka
@@ -31,7 +32,7 @@ from stream_app.protocol import METHODS
 FIXED_FRAME = {"start": "2023-11-14T23:00:00Z", "end": "2023-11-14T23:10:00Z"}
 """Ten minutes in the first hour of every event."""
 SMALL = 1_000_000
-"""Above this size, leave out what reads every post into memory."""
+"""Above this size, leave out the commands that read the file again."""
 _MEASURED = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -69,10 +70,13 @@ def measure(
     yield from _commands(size, file, event, model)
     with stream_app.open(event) as source:
         yield "Python: summary of ten minutes, ms", median_ms(source.summarize, **FIXED_FRAME)
-        for method in METHODS if size <= SMALL else METHODS[:1]:
+        for method in METHODS:
             yield f"Python: whole event by {method}, ms", median_ms(source.summarize, method=method)
         for name in ("topics", "bursts", "grid"):
             yield f"Python: {name}, ms", median_ms(getattr(source, name))
+    for name, wait in measure_page(event).items() if find_browser() else ():
+        yield f"The page, {name}: the summary, ms", wait.summary
+        yield f"The page, {name}: everything, ms", wait.everything
     yield "`remove`, s", command("remove", event, "--id", FIRST_ID)[0]
     yield "`purge`, s", command("purge", event)[0]
     yield "`retrain`, s", command("retrain", event)[0]
@@ -97,9 +101,9 @@ def _commands(size: int, file: Path, event: Path, model: Path) -> Iterator[tuple
     yield "`trace`, s", command("trace", event, "--id", FIRST_ID)[0]
     yield "`export`, s", command("export", event, "--out", event.with_name("all.parquet"))[0]
     yield "`report`, s", command("report", event, "--out", event.with_name("report.html"))[0]
+    yield from zip(("`posts`, s", "`posts`, MB"), command("posts", event), strict=True)
+    yield "`compare`, s", command("compare", event)[0]
     if size <= SMALL:
-        yield "`posts`, s", command("posts", event)[0]
-        yield "`compare`, s", command("compare", event)[0]
         yield "`inspect`, s", command("inspect", file)[0]
         yield "`train`, s", command("train", file, "--out", event.with_name("trained"))[0]
         yield (
