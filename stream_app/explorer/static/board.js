@@ -89,9 +89,11 @@ export class Board {
 
   /** The latest news is flagged, and then the strongest, unless they are slight beside the strongest of all. */
   flagged(moments) {
-    const latest = this.news.slice(0, NEW_FLAGS);
+    const strongestFirst = moments.toSorted((a, b) => strength(b) - strength(a));
+    const momentOf = (alert) => strongestFirst.find((moment) => isSame(moment, alert));
+    const latest = this.news.slice(0, NEW_FLAGS).map(momentOf);
     const least = SLIGHT * Math.max(...moments.map(strength));
-    const marked = moments.map((moment) => ({ ...moment, isNew: latest.some((one) => isSame(one, moment)) }));
+    const marked = moments.map((moment) => ({ ...moment, isNew: latest.includes(moment) }));
     marked.sort((a, b) => b.isNew - a.isNew || strength(b) - strength(a));
     return numbered(marked, marked.filter((moment) => moment.isNew || strength(moment) >= least).length);
   }

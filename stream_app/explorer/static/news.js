@@ -1,6 +1,6 @@
 // The alerts that were raised while the page was open: in a corner of the window, and in the tab's title.
 
-import { frameOf, MINUTE } from "./clock.js";
+import { MINUTE } from "./clock.js";
 import { button, byId, el, fill } from "./dom.js";
 import { termsOf } from "./moments.js";
 import { Part } from "./part.js";
@@ -43,7 +43,7 @@ export class News {
         this.onMoment(moment);
         this.dismiss([moment]);
       };
-      const time = this.view.clock.time(frameOf(moment)[0]);
+      const time = this.view.clock.time(Date.parse(moment.at));
       const head = el("span", {}, el("time", {}, time), el("bdi", {}, termsOf(moment)));
       return button([head, el("q", { dir: "auto" }, moment.post.text)], open, {
         "data-key": moment.at,
