@@ -27,8 +27,8 @@ TICK_S = 0.25
 MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
-ASKING_S, BACKLOG_S = 1.0, 0.05
-"""For so long after a question, the alerts' scan rests after each step that took longer than the second."""
+ASKING_S = 1.0
+"""For so long after a question, the alerts' scan of a backlog rests between its blocks."""
 NOTICES_A_TURN = 3
 _UTC = ZoneInfo("UTC")
 
@@ -74,7 +74,7 @@ class Announcer:
                     await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), headers)
                     self._raised.append(raised)
             await asyncio.sleep(0 if is_behind and before_us is None else TICK_S)
-            if time.monotonic() - self.asked_at < ASKING_S and spent_s > BACKLOG_S:
+            if is_behind and time.monotonic() - self.asked_at < ASKING_S:
                 await asyncio.sleep(min(3 * spent_s, MAX_PAUSE_S))
 
     async def _announce_bursts(self) -> None:

@@ -43,7 +43,8 @@ class Scan:
         self._read_us = int(posts.time_us[-1]) + 1
         standing = Standing.between(event.stored, int(posts.time_us[0]), self._read_us)
         alerts = self._watcher.take(standing.posts, event.stored)
-        return [(alert, msgspec.msgpack.encode(self._watcher.memory)) for alert in alerts], True
+        found = [(alert, msgspec.msgpack.encode(self._watcher.memory)) for alert in alerts]
+        return found, self._read_us < end_us and bool(stream.parts(self._read_us, end_us))
 
     def _behind(self, stream: Selection) -> int:
         return sum(part.size for part in stream.parts(0, self._read_us))
