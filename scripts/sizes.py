@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -33,6 +32,9 @@ FIXED_FRAME = {"start": "2023-11-14T23:00:00Z", "end": "2023-11-14T23:10:00Z"}
 """Ten minutes in the first hour of every event."""
 SMALL = 1_000_000
 """Above this size, leave out the commands that read the file again."""
+LARGE = 5_000_000
+"""Above this size, replay only once: with the requests."""
+PARTS = ("answers", "changes", "kafka")
 _MEASURED = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -60,14 +62,35 @@ def median_ms(call: Callable[..., object], **options: object) -> float:
 
 
 def measure(
-    files: list[Path], size: int, folder: Path, kafka: LocalKafka | None
+    files: list[Path], size: int, parts: list[str], scratch: Path, kept: Path
 ) -> Iterator[tuple[str, float]]:
-    file, event = folder / "posts.csv", folder / "event"
-    write_event(files, size, file)
-    yield from zip(("`build`, s", "`build`, MB"), command("build", file, "--out", event), strict=True)
-    model = shutil.copytree(event / "model", folder / "model")
-    yield "The folder, MB", sum(path.stat().st_size for path in event.rglob("*")) / 2**20
-    yield from _commands(size, file, event, model)
+    """The file of posts and its model are made in `kept`, unless they are there."""
+    file, model, event = kept / f"posts-{size}.csv", kept / f"model-{size}", scratch / "event"
+    if not file.exists():
+        write_event(files, size, partial := file.with_suffix(".partial"))
+        partial.rename(file)
+    if parts != ["kafka"] or not model.exists():
+        yield from zip(("`build`, s", "`build`, MB"), command("build", file, "--out", event), strict=True)
+        shutil.copytree(event / "model", model, dirs_exist_ok=True)
+        yield "The folder, MB", sum(path.stat().st_size for path in event.rglob("*")) / 2**20
+        if "answers" in parts:
+            yield from _commands(size, file, event, model)
+            yield from _calls(size, event)
+        if "changes" in parts:
+            yield "`export`, s", command("export", event, "--out", scratch / "all.parquet")[0]
+            yield "`remove`, s", command("remove", event, "--id", FIRST_ID)[0]
+            yield "`purge`, s", command("purge", event)[0]
+            yield from zip(("`retrain`, s", "`retrain`, MB"), command("retrain", event), strict=True)
+        shutil.rmtree(event)
+    if "kafka" in parts:
+        with LocalKafka(scratch / "kafka") as kafka:
+            if size <= LARGE:
+                yield "Kafka: replay, posts a second", replay_rate(kafka, file, model)
+            service = asdict(measure_service(kafka, file, model))
+        yield from ((f"Kafka: {name}", value) for name, value in service.items() if name != "posts")
+
+
+def _calls(size: int, event: Path) -> Iterator[tuple[str, float]]:
     with stream_app.open(event) as source:
         yield "Python: summary of ten minutes, ms", median_ms(source.summarize, **FIXED_FRAME)
         for method in METHODS:
@@ -77,14 +100,6 @@ def measure(
     for name, wait in measure_page(event).items() if find_browser() else ():
         yield f"The page, {name}: the summary, ms", wait.summary
         yield f"The page, {name}: everything, ms", wait.everything
-    yield "`remove`, s", command("remove", event, "--id", FIRST_ID)[0]
-    yield "`purge`, s", command("purge", event)[0]
-    yield "`retrain`, s", command("retrain", event)[0]
-    shutil.rmtree(event)
-    if kafka:
-        yield "Kafka: replay, posts a second", replay_rate(kafka, file, model)
-        service = asdict(measure_service(kafka, file, model))
-        yield from ((f"Kafka: {name}", value) for name, value in service.items() if name != "posts")
 
 
 def _commands(size: int, file: Path, event: Path, model: Path) -> Iterator[tuple[str, float]]:
@@ -99,7 +114,6 @@ def _commands(size: int, file: Path, event: Path, model: Path) -> Iterator[tuple
     for question in ("status", "topics", "bursts", "posts --sort latest", "summarize --match referee"):
         yield f"`{question}`, s", command(*question.split(), event)[0]
     yield "`trace`, s", command("trace", event, "--id", FIRST_ID)[0]
-    yield "`export`, s", command("export", event, "--out", event.with_name("all.parquet"))[0]
     yield "`report`, s", command("report", event, "--out", event.with_name("report.html"))[0]
     yield from zip(("`posts`, s", "`posts`, MB"), command("posts", event), strict=True)
     yield "`compare`, s", command("compare", event)[0]
@@ -117,13 +131,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
-    parser.add_argument("--no-kafka", action="store_true")
+    parser.add_argument(
+        "--parts", nargs="+", choices=PARTS, default=PARTS, help="what to time (default: all)"
+    )
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the posts and models there")
     arguments = parser.parse_args()
     table: dict[str, dict[int, str]] = {}
     for size in arguments.sizes:
-        with tempfile.TemporaryDirectory(prefix="streamgrid-") as scratch, ExitStack() as stack:
-            kafka = None if arguments.no_kafka else stack.enter_context(LocalKafka(Path(scratch, "kafka")))
-            for name, value in measure(arguments.files, size, Path(scratch), kafka):
+        with tempfile.TemporaryDirectory(prefix="streamgrid-") as scratch:
+            kept = arguments.keep or Path(scratch)
+            kept.mkdir(parents=True, exist_ok=True)
+            for name, value in measure(arguments.files, size, list(arguments.parts), Path(scratch), kept):
                 table.setdefault(name, {})[size] = f"{value:,.0f}" if value >= 20 else f"{value:.2g}"
                 print(f"{size:,} posts, {name}: {table[name][size]}", file=sys.stderr)
     print("| Posts |", *(f"{size:,} |" for size in arguments.sizes))

@@ -1,13 +1,17 @@
 """What an operator sees of one event on Kafka: request latency, memory, failover and recovery."""
 
 import random
-import shutil
+import re
 import signal
 import subprocess
+import threading
 import time
-from contextlib import suppress
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 
 import numpy as np
 
@@ -16,8 +20,8 @@ from offline.base.errors import StreamGridError
 from offline.base.times import find_zone, show_time
 from offline.model.folder import load_model
 from scripts.bench.streaming import running
-from scripts.local_kafka import LocalKafka
-from scripts.local_worker import STREAMGRID, LocalWorker, wait_for
+from scripts.local_kafka import LocalKafka, free_port
+from scripts.local_worker import PATIENCE_S, STREAMGRID, LocalWorker, wait_for
 
 IDLE_REQUESTS = 200
 SETTLE_S = 3
@@ -31,16 +35,18 @@ class Service:
     replay_p95_ms: float
     """The same, one after another while a replay runs at full speed."""
     replay_requests: int
+    asked_replay_posts_a_second: float
+    """That replay, as a whole process."""
+    whole_summary_ms: float
+    """The first of the whole event."""
     memory_mb: float
-    """The worker's resident memory after those requests."""
+    """The most resident memory that the owner was seen to have."""
     failover_s: float
     """From SIGKILL of the owner until the standby answers with every post."""
     restart_s: float
     """From starting a worker on its own folder until it does."""
-    rebuild_s: float
-    """From starting one on an empty folder."""
-    owner_posts_a_second: float
-    """Stage 2 alone, as in a rebuild without the worker's start-up: the ceiling of one event."""
+    standby_posts_a_second: float
+    """Stage 2 alone, cells included, as a standby fills its empty folder: the ceiling of one event."""
 
 
 def measure_service(kafka: LocalKafka, posts: Path, model: Path) -> Service:
@@ -55,49 +61,78 @@ def measure_service(kafka: LocalKafka, posts: Path, model: Path) -> Service:
 
     with running(kafka, model) as (url, (owner,)), stream_app.open(url) as source:
         busy_ms: list[float] = []
-        with subprocess.Popen(
-            [*STREAMGRID, "replay", posts, "--into", url], stderr=subprocess.DEVNULL
-        ) as replay:
-            wait_for(lambda: source.status().read or replay.poll() is not None, "the replay")
-            while not busy_ms or replay.poll() is None:
-                busy_ms.append(timed_summary_ms(source))
-        count = source.status().posts
-        time.sleep(SETTLE_S)
-        idle_ms = [timed_summary_ms(source) for _ in range(IDLE_REQUESTS)]
-        memory_mb = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(owner.process.pid)])) / 1024
-
-        def seconds_until_whole() -> float:
-            def is_whole() -> bool:
-                with suppress(StreamGridError):
-                    return source.status().posts == count
-                return False
-
+        with _watched(owner) as memory_mb:
             started = time.perf_counter()
-            wait_for(is_whole, "every post")
-            return time.perf_counter() - started
-
-        with LocalWorker(url, model, owner.folder.with_name("standby")).ready() as standby:
-            time.sleep(SETTLE_S + count / 200_000)  # for its copy to fill
-            owner.stop(signal.SIGKILL)
-            failover_s = seconds_until_whole()
-            standby.stop()
-        with LocalWorker(url, model, standby.folder) as restarted:
-            restart_s = seconds_until_whole()
-            restarted.stop()
-        shutil.rmtree(standby.folder)
-        with LocalWorker(url, model, standby.folder) as rebuilt:
-            rebuild_s = seconds_until_whole()
-            wait_for(lambda: rebuilt.owns, "the log")
-            recovered_s = float(rebuilt.log.split("recovered in ")[1].split()[0])
-    idle_p95_ms, replay_p95_ms = (float(np.percentile(times, 95)) for times in (idle_ms, busy_ms))
+            with subprocess.Popen([*STREAMGRID, "replay", posts, "--into", url], stderr=DEVNULL) as replay:
+                wait_for(lambda: source.status().read or replay.poll() is not None, "the replay")
+                while not busy_ms or replay.poll() is None:
+                    busy_ms.append(timed_summary_ms(source))
+            replay_s, count = time.perf_counter() - started, source.status().posts
+            if replay.returncode:
+                raise RuntimeError(f"The replay failed:\n{owner.log}")
+            time.sleep(SETTLE_S)
+            whole_ms = _seconds(source.summarize) * 1000
+            idle_ms = [timed_summary_ms(source) for _ in range(IDLE_REQUESTS)]
+            port = free_port()
+            with LocalWorker(url, model, owner.folder.with_name("b"), f"--metrics-port={port}") as standby:
+                standby.ready()
+                wait_for(lambda: _stored_posts(port), "the standby's first posts")
+                filled_s = _seconds(
+                    wait_for, lambda: _stored_posts(port) == count, "the standby", PATIENCE_S + count / 10_000
+                )
+                time.sleep(SETTLE_S)
+                if not owner.owns:
+                    raise RuntimeError(f"The standby took the event over:\n{owner.log}")
+                owner.stop(signal.SIGKILL)
+                failover_s = _seconds(wait_for, lambda: _holds(source, count), "every post")
+                standby.stop()
+        with LocalWorker(url, model, standby.folder):
+            restart_s = _seconds(wait_for, lambda: _holds(source, count), "every post")
     return Service(
-        count,
-        idle_p95_ms,
-        replay_p95_ms,
-        len(busy_ms),
-        memory_mb,
-        failover_s,
-        restart_s,
-        rebuild_s,
-        count / recovered_s,
+        posts=count,
+        idle_p95_ms=float(np.percentile(idle_ms, 95)),
+        replay_p95_ms=float(np.percentile(busy_ms, 95)),
+        replay_requests=len(busy_ms),
+        asked_replay_posts_a_second=count / replay_s,
+        whole_summary_ms=whole_ms,
+        memory_mb=max(memory_mb),
+        failover_s=failover_s,
+        restart_s=restart_s,
+        standby_posts_a_second=count / filled_s,
     )
+
+
+def _seconds(call: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - started
+
+
+def _holds(source: stream_app.Source, count: int) -> bool:
+    with suppress(StreamGridError):
+        return source.status().posts == count
+    return False
+
+
+def _stored_posts(port: int) -> float:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://127.0.0.1:{port}/metrics") as page:
+        return float(re.findall(rb"(?m)^streamgrid_stored_posts (\S+)", page.read())[0])
+
+
+@contextmanager
+def _watched(worker: LocalWorker) -> Iterator[list[float]]:
+    """Yield a list that gains the worker's resident megabytes twice a second."""
+    seen: list[float] = []
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            listed = subprocess.run(["ps", "-o", "rss=", "-p", str(worker.process.pid)], capture_output=True)
+            seen.append(int(listed.stdout or 0) / 1024)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield seen
+    finally:
+        done.set()

@@ -1,10 +1,11 @@
 """An event at one instant, and what holds for all of it: its span, its grids and its topics' terms."""
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from offline.base.lazy import lazy
 from offline.base.span import core_span, latest_us
 from offline.base.times import EARLIEST_US, LATEST_US, MINUTE_US, SECOND_US
 from offline.pictures.picture import Picture
@@ -36,11 +37,11 @@ class Event:
             earlier._grids if earlier and carried else StreamGrid(self.model.topic_count)
         )
 
-    @cached_property
+    @lazy
     def totals(self) -> Totals:
         return Totals.merged(self._all.cells(TOTALS), self.model)
 
-    @cached_property
+    @lazy
     def count(self) -> int:
         return sum(block.count for block in self.stored.blocks)
 
@@ -50,7 +51,7 @@ class Event:
         blocks = self.stored.blocks
         return (blocks[0].first_us, blocks[-1].last_us) if blocks else None
 
-    @cached_property
+    @lazy
     def default_frame(self) -> tuple[int, int] | None:
         """The span, in whole seconds, without stray times."""
         if not self.extent:
@@ -58,7 +59,7 @@ class Event:
         first_us, last_us = core_span(self.totals.minutes_us, self.totals.volume)
         return whole_seconds(self._times_in(first_us)[0], self._times_in(last_us)[1])
 
-    @cached_property
+    @lazy
     def now_us(self) -> int | None:
         """The end of the second of the latest post that no wrong clock dated."""
         if not self.extent:

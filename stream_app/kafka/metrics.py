@@ -18,13 +18,16 @@ from prometheus_client import (
 
 from offline.base.errors import StreamGridError
 from stream_app.kafka.assigner import Assigner
+from stream_app.kafka.follower import Follower
 from stream_app.kafka.owner import Owner
 
 _COUNTS = ("assigned", "unassigned", "duplicates", "rejected", "removed")
 
 
 class Metrics:
-    def __init__(self, assigner: Assigner, owner: Owner, is_warm: Callable[[], bool]) -> None:
+    def __init__(
+        self, assigner: Assigner, owner: Owner, follower: Follower, is_warm: Callable[[], bool]
+    ) -> None:
         self._is_warm = is_warm
         self._assigner, self._owner = assigner, owner
         self._registry = CollectorRegistry()
@@ -33,6 +36,8 @@ class Metrics:
         assigner.on_lines = Counter("lines", "Lines that stage 1 has read on this worker.", **ours).inc
         self.requests = Histogram("request_seconds", "Time to serve a request.", ["outcome"], **ours)
         self._owns = Gauge("owner", "1 if this worker owns the event.", **ours)
+        stored = Gauge("stored_posts", "The posts in this worker's folder.", **ours)
+        stored.set_function(lambda: view.event.count if (view := follower.view) else 0)
         self._records = Gauge("event_records", "The event's records, on its owner.", ["state"], **ours)
 
     def is_ready(self) -> bool:

@@ -99,7 +99,7 @@ class _Worker:
         )
         self._editions.on_new = self._follower.adopt
         self._assigner = Assigner(self._link, self._editions, self._room_in_table)
-        self._metrics = Metrics(self._assigner, self._owner, lambda: self._warm)
+        self._metrics = Metrics(self._assigner, self._owner, self._follower, lambda: self._warm)
         self._declare_agents()
 
     def _declare_agents(self) -> None:

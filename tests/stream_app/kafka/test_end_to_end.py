@@ -91,5 +91,6 @@ def test_metrics_and_health(served, demo):
     assert opener.open(f"{served.metrics}/health").read() == b"ok\n"
     text = opener.open(f"{served.metrics}/metrics").read().decode()
     assert "streamgrid_owner 1.0" in text
+    assert f"streamgrid_stored_posts {demo.embedded.status().posts}.0" in text
     assert f"streamgrid_lines_total {len(demo.lines)}.0" in text
     assert f'streamgrid_event_records{{state="assigned"}} {demo.embedded.status().assigned}.0' in text
