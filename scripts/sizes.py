@@ -32,8 +32,8 @@ FIXED_FRAME = {"start": "2023-11-14T23:00:00Z", "end": "2023-11-14T23:10:00Z"}
 """Ten minutes in the first hour of every event."""
 SMALL = 1_000_000
 """Above this size, leave out the commands that read the file again."""
-LARGE = 5_000_000
-"""Above this size, replay only once: with the requests."""
+LARGE, LARGE_PAUSE_S = 5_000_000, 0.25
+"""Above this size, leave out the other methods; replay only once, with such pauses between the requests."""
 PARTS = ("answers", "changes", "kafka")
 _MEASURED = """
 import resource, subprocess, sys, time
@@ -86,14 +86,14 @@ def measure(
         with LocalKafka(scratch / "kafka") as kafka:
             if size <= LARGE:
                 yield "Kafka: replay, posts a second", replay_rate(kafka, file, model)
-            service = asdict(measure_service(kafka, file, model))
+            service = asdict(measure_service(kafka, file, model, LARGE_PAUSE_S * (size > LARGE)))
         yield from ((f"Kafka: {name}", value) for name, value in service.items() if name != "posts")
 
 
 def _calls(size: int, event: Path) -> Iterator[tuple[str, float]]:
     with stream_app.open(event) as source:
         yield "Python: summary of ten minutes, ms", median_ms(source.summarize, **FIXED_FRAME)
-        for method in METHODS:
+        for method in METHODS if size <= LARGE else METHODS[:1]:
             yield f"Python: whole event by {method}, ms", median_ms(source.summarize, method=method)
         for name in ("topics", "bursts", "grid"):
             yield f"Python: {name}, ms", median_ms(getattr(source, name))
@@ -116,7 +116,8 @@ def _commands(size: int, file: Path, event: Path, model: Path) -> Iterator[tuple
     yield "`trace`, s", command("trace", event, "--id", FIRST_ID)[0]
     yield "`report`, s", command("report", event, "--out", event.with_name("report.html"))[0]
     yield from zip(("`posts`, s", "`posts`, MB"), command("posts", event), strict=True)
-    yield "`compare`, s", command("compare", event)[0]
+    if size <= LARGE:
+        yield "`compare`, s", command("compare", event)[0]
     if size <= SMALL:
         yield "`inspect`, s", command("inspect", file)[0]
         yield "`train`, s", command("train", file, "--out", event.with_name("trained"))[0]

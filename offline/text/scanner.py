@@ -58,6 +58,12 @@ def alphabet() -> Kinds:
     return kinds
 
 
+@kernel
+def classify(chars: Chars, table: Kinds, kinds: Kinds) -> None:
+    for i in range(len(chars)):
+        kinds[i] = table[min(chars[i], np.uint32(_TABLE - 1))]
+
+
 @step
 def _mix(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> _HALF)) * _MIX

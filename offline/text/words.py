@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offline.base.kernels import Ints, Mask
-from offline.text.scanner import Keys, alphabet, scan
+from offline.text.scanner import Keys, alphabet, classify, scan
 
 MAX_CHARACTERS = 10_000
 """A text's words are those of its beginning."""
@@ -66,7 +66,8 @@ def split(texts: Iterable[str]) -> Words:
     letters = np.empty(size, np.uint32)
     copy_keys, cut = np.empty(len(ends), np.uint64), np.empty(len(ends), np.bool_)
     chars = np.frombuffer(joined, np.uint32)
-    kinds = alphabet().take(chars, mode="clip")
+    kinds = np.empty(size, np.uint8)
+    classify(chars, alphabet(), kinds)
     scan(chars, kinds, ends, Words(indptr, keys, tagged, prefixes, letters, letter_ends, copy_keys, cut))
     count = indptr[-1]
     return Words(

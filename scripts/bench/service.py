@@ -49,7 +49,8 @@ class Service:
     """Stage 2 alone, cells included, as a standby fills its empty folder: the ceiling of one event."""
 
 
-def measure_service(kafka: LocalKafka, posts: Path, model: Path) -> Service:
+def measure_service(kafka: LocalKafka, posts: Path, model: Path, pause_s: float) -> Service:
+    """`pause_s` lies between the requests during the replay."""
     start_us, end_us = load_model(model).span_us
     frames, zone, width_us = random.Random(0), find_zone("UTC"), max(1, (end_us - start_us) // 20)
 
@@ -67,6 +68,7 @@ def measure_service(kafka: LocalKafka, posts: Path, model: Path) -> Service:
                 wait_for(lambda: source.status().read or replay.poll() is not None, "the replay")
                 while not busy_ms or replay.poll() is None:
                     busy_ms.append(timed_summary_ms(source))
+                    time.sleep(pause_s)
             replay_s, count = time.perf_counter() - started, source.status().posts
             if replay.returncode:
                 raise RuntimeError(f"The replay failed:\n{owner.log}")

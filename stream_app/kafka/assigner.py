@@ -19,9 +19,11 @@ from offline.base.progress import notices
 from stream_app.kafka.editions import Editions
 from stream_app.kafka.faust_app import HEARTBEAT_S, SESSION_TIMEOUT_S
 from stream_app.kafka.link import Link, is_passing
+from stream_app.kafka.precedence import Precedence
 from stream_app.kafka.segments import Place, Segment, encode_segment, make_segments
 from stream_app.kafka.wire import LINE_BITS, RejectedLine, read_records
 
+THREADS = 2
 FETCH_BYTES = 2_000_000
 TRICKLE_BYTES = 100_000
 TRICKLE_PAUSE_S = 0.2
@@ -45,13 +47,16 @@ class Stretch(NamedTuple):
 
 
 class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
-    def __init__(self, link: Link, editions: Editions, room: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, link: Link, editions: Editions, precedence: Precedence, room: Callable[[], Awaitable[None]]
+    ) -> None:
         """`room` returns once stage 2 can take more."""
         self.address = link.address
         self.on_lines: Callable[[int], None] = lambda count: None
         self.joined = False
         self._link, self._editions, self._room = link, editions, room
-        self._threads = ThreadPoolExecutor(2, "assign")
+        self._precedence = precedence
+        self._threads = ThreadPoolExecutor(THREADS, "assign")
         self._consumer: Any = None
         self._topic_id: str | None = None
         self._checked_at = 0.0
@@ -71,6 +76,19 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         notices.info(
             f"Assigning topics for partitions {numbers}." if numbers else "Idle: no partition is free."
         )
+
+    async def warm_up(self) -> None:
+        """Have each thread work on a made-up fetch, so that it has its patterns compiled and its buffers."""
+        model = self._editions.latest.model
+        post = {"time": "2020-01-01T00:00:00Z", "author": "ana", "reposts": 1}
+        text = " ".join(model.top_terms(0, 15))
+        posts = (post | {"id": str(n), "text": f"RT @bo: {text} {n}"} for n in range(FETCH_BYTES // 400))
+        record = msgspec.json.Encoder().encode_lines(posts)
+
+        def work() -> None:
+            list(make_segments(model, Place("", 0), range(1), read_records(0, [0], [record])))
+
+        await asyncio.gather(*(asyncio.wrap_future(self._threads.submit(work)) for _ in range(THREADS)))
 
     async def start(self) -> None:
         """Join the group on NAME.posts, waiting for that topic if it is gone."""
@@ -212,7 +230,9 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
             stretch.records,
             stretch.expired,
         )
+        self._precedence.give_way()
         lines = read_records(place.partition, [r.offset for r in records], [r.value for r in records])
+        self._precedence.give_way()
         segments = list(make_segments(self._editions.latest.model, place, stretch.offsets, lines))
         if gone:
             notices.warning(

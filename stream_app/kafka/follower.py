@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from stream_app.kafka.intake import Intake, Logged, View
 from stream_app.kafka.models import Edition
+from stream_app.kafka.precedence import Precedence
 
 TURN_BYTES = 24 << 20
 """The most that one commit takes in. Twice as much may wait."""
@@ -25,12 +26,17 @@ class Follower:
     """Takes in records and models, and between them derives what is missing. `view` is its latest commit."""
 
     def __init__(
-        self, intake: Intake, on_view: Callable[[], object], on_failure: Callable[[Exception], object]
+        self,
+        intake: Intake,
+        precedence: Precedence,
+        on_view: Callable[[], object],
+        on_failure: Callable[[Exception], object],
     ) -> None:
         self.view: View | None = None
         self.next_offset = intake.progress.next_offset
         """The offset after the last record that it was given."""
         self._intake, self._on_view, self._on_failure = intake, on_view, on_failure
+        self._precedence = precedence
         self._records: deque[Logged] = deque()
         self._edition: Edition | None = None
         self._waiting_bytes = 0
@@ -92,6 +98,7 @@ class Follower:
             records, edition = self._next(None if tidy else QUIET_S if settled else FLOOD_S * resting)
             if tidy:  # however long the rest was, nothing is overdue
                 settled_at = time.monotonic()
+            self._precedence.give_way()
             started = time.monotonic()
             if edition:
                 self._intake.adopt(edition)
@@ -105,7 +112,7 @@ class Follower:
                 patient = now - fed_at < QUIET_S
                 recent = OUT_OF_STEP_POSTS if self.is_flooded else 1
                 # To settle some posts takes a few times as long as to take them in.
-                enough = _after(max(SETTLING_S, 4 * (now - started)))
+                enough = self._after(max(SETTLING_S, 4 * (now - started)))
                 settled = self._intake.settle(patient=patient, recent=recent, enough=enough)
                 tidy, settled_at = settled and not patient, time.monotonic()
                 unsettled_bytes *= not settled
@@ -121,7 +128,11 @@ class Follower:
             edition, self._edition = self._edition, None
         return records, edition
 
+    def _after(self, seconds: float) -> Callable[[], bool]:
+        deadline = time.monotonic() + seconds
 
-def _after(seconds: float) -> Callable[[], bool]:
-    deadline = time.monotonic() + seconds
-    return lambda: time.monotonic() > deadline
+        def is_over() -> bool:
+            self._precedence.give_way()
+            return time.monotonic() > deadline
+
+        return is_over

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 
 import msgspec
@@ -21,6 +22,7 @@ from stream_app.kafka.editions import Editions
 from stream_app.kafka.faust_app import EventTable
 from stream_app.kafka.intake import View
 from stream_app.kafka.link import Link
+from stream_app.kafka.precedence import Precedence
 from stream_app.protocol import Failure, Reply, Request, Status, decode_request
 from stream_app.storage.training import is_outgrown
 
@@ -35,7 +37,9 @@ class _Abandoned(Exception):
 
 
 class Owner:
-    def __init__(self, link: Link, table: EventTable, editions: Editions, sensitivity: float) -> None:
+    def __init__(
+        self, link: Link, table: EventTable, editions: Editions, precedence: Precedence, sensitivity: float
+    ) -> None:
         self.owns = False
         self.advanced = asyncio.Event()
         """Set whenever the table has a new view."""
@@ -43,6 +47,7 @@ class Owner:
         self._sensitivity, self._recovered = sensitivity, False
         self._awaited: dict[str, float] = {}
         """Until when each open request is."""
+        self._precedence = precedence
         self._whole_at = -math.inf
         """The view has all that was on NAME.assigned at this time."""
         self._threads = ThreadPoolExecutor(ANSWERS_AT_ONCE, "answer")
@@ -208,7 +213,8 @@ class Owner:
         work: Callable[[], Reply] = partial(answer, view.event, request, check)
         if request.kind == "alerts":
             work = partial(alert_list, view.event, request, await self._announcer.raised(), check)
-        reply = await asyncio.get_running_loop().run_in_executor(threads, work)
+        with nullcontext() if is_status else self._precedence.question():
+            reply = await asyncio.get_running_loop().run_in_executor(threads, work)
         if isinstance(reply, Status):
             absorbed = view.progress.absorbed_offsets(topic_id or "")
             reply.absorbed_offsets = dict.fromkeys(ends, 0) | absorbed

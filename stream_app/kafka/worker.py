@@ -1,10 +1,8 @@
 """The worker: both stages in one Faust app, from its checks at start to a clean stop."""
 
 import asyncio
-import gc
 import signal
 import socket
-import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -23,6 +21,7 @@ from offline.base.errors import StreamGridError
 from offline.base.folders import check_target, sole_writer
 from offline.base.progress import notices
 from offline.model.model import Model
+from offline.training.blank import blank_model
 from stream_app.engine.alerts.watcher import check_sensitivity
 from stream_app.kafka.address import USUAL_LAYOUT, Layout
 from stream_app.kafka.assigner import Assigner, Stretch
@@ -35,8 +34,10 @@ from stream_app.kafka.link import Link
 from stream_app.kafka.metrics import Metrics
 from stream_app.kafka.models import Models, WorkerFolder
 from stream_app.kafka.owner import Owner
+from stream_app.kafka.precedence import Precedence
 from stream_app.kafka.stamp import STAMP_FILE, STORE, Origin, claim_event, claim_folder
 from stream_app.kafka.topics import check_retention, create_topics
+from stream_app.kafka.tuning import keep_freed_memory, tune_interpreter
 from stream_app.storage.store import Store
 from stream_app.storage.warm_up import warm_up
 
@@ -57,6 +58,7 @@ class WorkerOptions:
 
 def run_worker(url: str, model: Model | None, options: WorkerOptions) -> None:
     """Work until SIGTERM or Ctrl-C. Call it on the main thread. With no model, a new event trains its own."""
+    keep_freed_memory()
     cluster, folder = Cluster(url), options.folder
     check_sensitivity(options.sensitivity)
     check_target(folder, STAMP_FILE)
@@ -91,14 +93,16 @@ class _Worker:
         self._editions = Editions(self._link, models)
         self._store = Store(options.folder / STORE, create=True)
         self._app, table = make_app(cluster.address, cluster.security, options.folder)
-        self._owner = Owner(self._link, table, self._editions, options.sensitivity)
+        precedence = Precedence()
+        self._owner = Owner(self._link, table, self._editions, precedence, options.sensitivity)
         self._follower = table.follower = Follower(
             Intake(self._store, origin, self._editions.latest),
+            precedence,
             on_view=partial(soon, self._owner.advanced.set),
             on_failure=partial(soon, self._finish),
         )
         self._editions.on_new = self._follower.adopt
-        self._assigner = Assigner(self._link, self._editions, self._room_in_table)
+        self._assigner = Assigner(self._link, self._editions, precedence, self._room_in_table)
         self._metrics = Metrics(self._assigner, self._owner, self._follower, lambda: self._warm)
         self._declare_agents()
 
@@ -172,12 +176,9 @@ class _Worker:
 
     async def _warm_up(self) -> None:
         await asyncio.to_thread(warm_up, self._editions.latest.model)
-        # Each fetch makes many short-lived objects, which would set off scans of all that is loaded by now.
-        gc.freeze()
-        gc.set_threshold(100_000)
-        sys.setswitchinterval(
-            0.0005
-        )  # each call of a kernel or of polars waits this long to get the GIL back
+        await asyncio.to_thread(blank_model)  # alerts are raised with it
+        await self._assigner.warm_up()
+        tune_interpreter()
         self._warm = True
 
     async def _watch_record(self) -> None:

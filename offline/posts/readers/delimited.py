@@ -1,11 +1,12 @@
 """CSV and its kin. Polars parses each well-formed block; the csv module takes the others by the row."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
@@ -45,11 +46,11 @@ def read_delimited(pieces: Iterable[str], options: ReadOptions) -> Iterator[Tabl
         head += block
         if count(head, b"\n") > HEADER_ROWS or len(head) > MAX_LINE_BYTES or _has_begun(head, options):
             break
-    *top, _ = head.split(b"\n", HEADER_ROWS)
+    top = [line[:-1] for line in islice(io.BytesIO(head), HEADER_ROWS)]
     layout, header_at = _find_layout([line[:100_000].decode(errors="ignore") for line in top], options)
     titles = [(at + 1, "above the header") for at in range(header_at) if top[at].strip(b' \t,;|"')]
     line, rest = header_at + 2, b""
-    for more in chain([head.split(b"\n", header_at + 1)[-1]], blocks, [None]):
+    for more in chain([head[sum(len(title) + 1 for title in top[: header_at + 1]) :]], blocks, [None]):
         data = rest + (more or b"")
         if more is None and not data:
             return

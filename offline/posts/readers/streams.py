@@ -89,7 +89,9 @@ def _comes_by(pipe: io.BufferedReader, due: float) -> bool:
 
 def count(data: bytes, byte: bytes) -> int:
     """Count a byte several times faster than `bytes.count` does."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+    codes = np.frombuffer(data, np.uint8)
+    pieces = (codes[low : low + PIECE_BYTES] for low in range(0, len(codes), PIECE_BYTES))
+    return sum(int(np.count_nonzero(piece == ord(byte))) for piece in pieces)
 
 
 def _with_line_feeds(data: bytes) -> bytes:

@@ -66,10 +66,14 @@ def cue_pattern() -> str:
         typed = "[ '’]".join(
             "".join(_ACCENTED.get(letter, letter) for letter in word) for word in phrase.words
         )
-        edges = (r"(?-u:\b)" * (edge == " ") for edge in (phrase.needle[0], phrase.needle[-1]))
-        return typed.join(edges)
+        return typed + r"(?-u:\b)" * phrase.needle.endswith(" ")
 
-    return "(?i)" + "|".join(map(pattern, _phrases(DISPUTING, NEGATING, NARROWING)))
+    phrases = _phrases(DISPUTING, NEGATING, NARROWING)
+    spaced, unspaced = (
+        "|".join(pattern(phrase) for phrase in phrases if phrase.needle.startswith(" ") == opens)
+        for opens in (True, False)
+    )
+    return rf"(?i)(?-u:\b)(?:{spaced})|{unspaced}"  # twice as fast as with a boundary before each word
 
 
 @cache
