@@ -27,7 +27,7 @@ THREADS = 2
 FETCH_BYTES = 2_000_000
 TRICKLE_BYTES = 100_000
 TRICKLE_PAUSE_S = 0.2
-"""After a fetch of under TRICKLE_BYTES, let posts gather, so that a slow stream makes few segments."""
+"""After two fetches of under TRICKLE_BYTES, let posts gather, so that a slow stream makes few segments."""
 KEPT_BYTES = 2_000
 """How much of a rejected line NAME.rejected repeats. All of it stays on NAME.posts."""
 IDLE_CHECK_S = 1.0
@@ -60,6 +60,7 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         self._consumer: Any = None
         self._topic_id: str | None = None
         self._checked_at = 0.0
+        self._fetched_bytes = TRICKLE_BYTES
         self._next: dict[TopicPartition, int] = {}
         """Where each partition's next segment starts. A partition that is not here has to be placed."""
         self._acknowledged: dict[TopicPartition, int] = {}
@@ -147,7 +148,9 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         earlier = self._forwarding
         self._forwarding = asyncio.create_task(self._forward_all(stretches, earlier))
         await (earlier or asyncio.sleep(0))
-        if sum(record.serialized_value_size for own in stretches for record in own.records) < TRICKLE_BYTES:
+        size = sum(record.serialized_value_size for own in stretches for record in own.records)
+        is_trickle, self._fetched_bytes = max(size, self._fetched_bytes) < TRICKLE_BYTES, size
+        if is_trickle:
             await asyncio.sleep(TRICKLE_PAUSE_S)
 
     async def _forward_all(self, stretches: list[Stretch], earlier: "asyncio.Task[None] | None") -> None:

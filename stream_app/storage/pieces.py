@@ -8,14 +8,17 @@ import numpy as np
 
 from offline.base.kernels import Ints
 from stream_app.engine.bodies import Bodies
-from stream_app.engine.grid.blocks import LEVELS
+from stream_app.engine.grid.blocks import LEVELS, Kind
 from stream_app.engine.grid.columns import Columns
 from stream_app.storage.catalog import ALL_TIME_US, Piece, StoredBlock
 from stream_app.storage.draft import Draft
 from stream_app.storage.reader import columns_name
 from stream_app.storage.record.records import RECORD, Records, State
+from stream_app.storage.record.removals import marks_borne, short_marks
 from stream_app.storage.record.runs import Run, joined_records
 
+MARKS = Kind[Ints]("marks", lambda marks: marks.tobytes(), lambda packed: np.frombuffer(packed, "<u4"))
+"""The `short_marks` that a piece bears, so that a removal reads only the pieces that it may touch."""
 _NONE = np.empty(0, RECORD)
 
 
@@ -32,6 +35,9 @@ class Pieces:
 
     def records(self, piece: Piece) -> Records:
         return np.frombuffer(self._draft.values.packed(piece.records), RECORD)
+
+    def marks(self, piece: Piece) -> Ints:
+        return short_marks(marks_borne(self.records(piece))[1])
 
     def insert(self, run: Run, states: Ints) -> None:
         traces = _traces(run.records, states)
@@ -128,6 +134,10 @@ class Pieces:
         if generation and run.columns is not None:
             generation.derived[columns_name(piece)] = put(run.columns.encode())
         return [piece]
+
+
+def marks_name(piece: Piece) -> str:
+    return f"{MARKS.name}/{piece.records}"
 
 
 def _traces(records: Records, states: Ints) -> Records:

@@ -12,15 +12,15 @@ from stream_app.engine.grid.columns import Columns
 from stream_app.storage.catalog import Piece
 from stream_app.storage.draft import Draft
 from stream_app.storage.index import KeyIndex
-from stream_app.storage.pieces import Pieces
+from stream_app.storage.pieces import MARKS, Pieces, marks_name
 from stream_app.storage.record.identity import Ids, ids_of, states_of
 from stream_app.storage.record.records import Records, State, mixed
-from stream_app.storage.record.removals import marks_asked, marks_borne, marks_left
+from stream_app.storage.record.removals import marks_asked, marks_borne, marks_left, short_marks
 from stream_app.storage.record.runs import Run, joined_records
 from stream_app.storage.values import Cache, Values
 
 INDEX_CACHE_BYTES = 512 << 20
-"""The ids of 30 million posts. Ids that do not rise with time are looked up all over the index."""
+"""For the pieces' marks and the index of ids, all over which ids are looked up unless they rise."""
 
 
 class _Held(NamedTuple):
@@ -37,7 +37,7 @@ class Recorder:
         self.withdrawn: list[Columns] = []
         """The columns of posts that ceased to stand, or never did. The caller empties it."""
         self._draft, self._catalog, self._pieces = draft, draft.catalog, pieces
-        values = Values(draft.values.get, Cache(INDEX_CACHE_BYTES))
+        self._values = values = Values(draft.values.get, Cache(INDEX_CACHE_BYTES))
         self._ids = KeyIndex(draft.catalog.ids, values)
         self._marks = KeyIndex(draft.catalog.marks, values)
         self._unswept: list[Ints] = []
@@ -66,11 +66,18 @@ class Recorder:
         while self._unswept:
             marks, self._unswept = np.unique(np.concatenate(self._unswept)), []
             marked = []
-            for piece in (piece for block in self._catalog.blocks for piece in block.pieces):
+            for piece in self._may_bear(short_marks(marks)):
                 records = self._pieces.records(piece)
                 rows, borne = marks_borne(records)
                 marked.append(records.take(np.unique(rows[_among(borne, marks)])))
             self._reconcile(records := joined_records(marked), records[:0])
+
+    def _may_bear(self, marks: Ints) -> Iterator[Piece]:
+        derived = self._catalog.generation.derived if self._catalog.generation else {}
+        for piece in (piece for block in self._catalog.blocks for piece in block.pieces):
+            serial = derived.get(marks_name(piece))
+            if not serial or _among(*sorted((marks, self._values.load(serial, MARKS.decode)), key=len)).any():
+                yield piece
 
     def _reconcile(self, about: Records, new: Records) -> Ints:
         """Bring the held relatives of some records up to date with `new` ones, whose states are returned."""

@@ -22,7 +22,7 @@ from stream_app.engine.keys import picture_key
 from stream_app.engine.selection import Selection
 from stream_app.storage.catalog import Generation, StoredBlock, stored_picture_key
 from stream_app.storage.draft import Draft
-from stream_app.storage.pieces import Pieces
+from stream_app.storage.pieces import MARKS, Pieces, marks_name
 from stream_app.storage.reader import COLUMNS, StoredEvent, columns_name, derived_name
 from stream_app.storage.record.runs import Run, columns_of
 from stream_app.storage.recorder import Recorder
@@ -183,6 +183,8 @@ class Writer:
         )
         for piece in (piece for block in event.blocks for piece in block.pieces if piece.count):
             yield columns_name(piece), (COLUMNS, partial(event.columns, piece))
+        for piece in (piece for block in blocks if block.start_us not in busy for piece in block.pieces):
+            yield marks_name(piece), (MARKS, partial(self.pieces.marks, piece))
         for kind, group, make in Selection(event).storable():
             if not busy or busy.isdisjoint(block.start_us for block in group):
                 yield derived_name(kind, group), (kind, make)

@@ -41,6 +41,12 @@ def marks_borne(records: Records) -> tuple[Ints, Ints]:
     return np.concatenate(rows), np.concatenate(list(marks))
 
 
+def short_marks(marks: Ints) -> Ints:
+    """Return the marks' low halves, once each and ascending: enough to rule a piece of records out."""
+    halves = np.sort(marks.astype("<u4"))
+    return np.concatenate([halves[:1], halves[1:][halves[1:] != halves[:-1]]])
+
+
 def marks_left(removed: Records) -> Ints:
     """Return the marks of the reposts of these records."""
     signed, unsigned = removed[removed["author_key"] != _NOBODY], removed[has(removed, Flag.UNSIGNED)]

@@ -92,6 +92,14 @@ def test_a_short_frame_reads_only_its_own_blocks(model, posts, monkeypatch):
     assert len(read) <= 6 < len(stored.blocks) / 2
 
 
+def test_a_removal_reads_only_the_records_that_it_may_touch(model, posts, monkeypatch):
+    fed = Fed(model).feed(posts, settle=True)
+    held, read = fed.writer.pieces, set()
+    monkeypatch.setattr(held, "records", lambda piece, load=held.records: read.add(piece) or load(piece))
+    assert fed.feed([{"remove": {"id": "chatter-5"}}]).ask(kind="status").removed == 1
+    assert len(read) <= 2 < len(fed.event.stored.blocks) / 2
+
+
 def test_a_commit_leaves_only_what_the_catalog_names(model, posts):
     fed = Fed(model, posts[::2], posts[1::2], [{"remove": {"id": "chatter-5"}}])
     fed.writer.begin(train(posts[:100]))
