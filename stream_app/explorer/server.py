@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from pathlib import PurePath
 
 import msgspec
@@ -68,8 +68,16 @@ def make_app(source: Source, *, title: str, hosts: Iterable[str] = ()) -> web.Ap
             request.request_id, lambda check: _respond(source, request, http.query, check)
         )
 
+    async def warm_up(app: web.Application) -> AsyncIterator[None]:
+        """Load the kernels while the browser loads the page, and not when it asks for its first summary."""
+        request = Request(request_id="")
+        task = asyncio.create_task(_in_thread(None, lambda check: _json(source.answer(request, check))))
+        yield
+        task.cancel()
+
     app = web.Application(middlewares=[guard(hosts)], client_max_size=2 * MAX_REQUEST_BYTES)
     app.on_response_prepare.append(add_headers)
+    app.cleanup_ctx.append(warm_up)
     app.add_routes(
         [
             web.get("/", file),
