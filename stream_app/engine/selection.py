@@ -16,9 +16,9 @@ from offline.base.times import EARLIEST_US, LATEST_US, MINUTE_US, SECOND_US
 from stream_app.engine.bodies import Body
 from stream_app.engine.filters import Filter
 from stream_app.engine.grid.blocks import LEVELS, Block, Kind, Part, Place, Stored, Value, grouped
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.columns import Brief, Columns
 from stream_app.engine.grid.counts import Counts
-from stream_app.engine.grid.stored_cells import CELL_KINDS, COPY_KEYS, COUNTS, TOTALS, WORDS, CellKind
+from stream_app.engine.grid.stored_cells import BRIEFS, CELL_KINDS, COPY_KEYS, COUNTS, TOTALS, WORDS, CellKind
 from stream_app.engine.search import WordIndex, search_for
 from stream_app.engine.tallies import count_by_interval, count_by_key
 
@@ -65,6 +65,20 @@ class Selection:
     def runs(self, start_us: int, end_us: int) -> Iterator[Columns]:
         """Yield the frame's posts in time order, a block at a time."""
         return (self.posts(part.block, start_us, end_us) for part in self.parts(start_us, end_us))
+
+    def briefs(self, start_us: int, end_us: int, *, backwards: bool = False) -> Iterator[Brief]:
+        """Like `runs`, for counting. Only the order of the blocks goes `backwards`."""
+        for block, size in self.parts(start_us, end_us)[:: -1 if backwards else 1]:
+            self.check()
+            brief = self._brief(block)
+            if size < block.count:
+                rows = self.rows(block, start_us, end_us)
+                brief = Brief._make(column.take(rows) for column in brief)
+            yield brief
+
+    def time_at(self, rank: int, start_us: int, end_us: int) -> int:
+        ((block, row),) = self.places([rank], start_us, end_us)
+        return int(self._brief(block).time_us[row])
 
     def between(self, start_us: int, end_us: int) -> Columns:
         return Columns.joined(list(self.runs(start_us, end_us)))
@@ -134,16 +148,15 @@ class Selection:
                 held = self._copy_keys(block)
                 counts += held.searchsorted(wanted, "right") - held.searchsorted(wanted)
             else:
-                count_by_key(
-                    self.event.posts(block).copy_key, self.rows(block, start_us, end_us), wanted, counts
-                )
+                count_by_key(self._brief(block).copy_key, self.rows(block, start_us, end_us), wanted, counts)
         return dict(zip(distinct, counts.tolist(), strict=True))
 
     def counts(self, start_us: int, end_us: int, step_us: int = MINUTE_US) -> Counts:
         """Count the frame's posts by topic, in steps that divide `step_us`."""
-        if step_us % MINUTE_US:
-            return Counts.merged([Counts.of(run, SECOND_US) for run in self.runs(start_us, end_us)])
-        return Counts.merged(self.cells(COUNTS, start_us, end_us))
+        if self.is_whole and step_us % MINUTE_US == 0:
+            return Counts.merged(self.cells(COUNTS, start_us, end_us))
+        step_us = SECOND_US if step_us % MINUTE_US else MINUTE_US
+        return Counts.merged([Counts.of(brief, step_us) for brief in self.briefs(start_us, end_us)])
 
     def volume(self, start_us: int, end_us: int, edges_us: Ints) -> Ints:
         """Count the frame's posts in each interval between some edges that cover it."""
@@ -154,7 +167,7 @@ class Selection:
         else:
             for block in self.touched(start_us, end_us):
                 if len(rows := self.rows(block, start_us, end_us)):
-                    count_by_interval(self.event.posts(block).time_us, rows, edges_us, volume)
+                    count_by_interval(self._brief(block).time_us, rows, edges_us, volume)
         return volume
 
     def cells(
@@ -207,6 +220,7 @@ class Selection:
         parts = self.parts()
         for block, _ in parts:
             yield WORDS, [block], partial(self._words, block)
+            yield BRIEFS, [block], partial(self._brief, block)
             yield COPY_KEYS, [block], partial(self._copy_keys, block)
         for most in LEVELS:
             for group in grouped(parts, most):
@@ -226,7 +240,7 @@ class Selection:
     def _range(self, block: Block, start_us: int, end_us: int) -> tuple[int, int]:
         if start_us <= block.first_us and block.last_us < end_us:
             return 0, block.count
-        low, high = self.event.posts(block).time_us.searchsorted((start_us, end_us)).tolist()
+        low, high = self._brief(block).time_us.searchsorted((start_us, end_us)).tolist()
         return low, high
 
     def _filtered(self, block: Block) -> Ints:
@@ -244,6 +258,9 @@ class Selection:
 
     def _words(self, block: Block) -> WordIndex:
         return self.event.derived(WORDS, [block], lambda: WordIndex.of(self._texts(block)))
+
+    def _brief(self, block: Block) -> Brief:
+        return self.event.derived(BRIEFS, [block], lambda: self.event.posts(block).brief())
 
     def _copy_keys(self, block: Block) -> Ints:
         return self.event.derived(COPY_KEYS, [block], lambda: np.sort(self.event.posts(block).copy_key))

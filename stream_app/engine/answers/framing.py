@@ -107,5 +107,4 @@ class _Times:
         return self._count
 
     def __getitem__(self, rank: int) -> int:
-        ((block, row),) = self._posts.places([rank], *self._frame)
-        return int(self._posts.event.posts(block).time_us[row])
+        return self._posts.time_at(rank, *self._frame)

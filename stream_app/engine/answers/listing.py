@@ -104,12 +104,11 @@ def _by_time(frame: Frame, page: slice, *, backwards: bool, unfold: bool) -> Seq
         return range(frame.count)[::step][page]
     keys: list[Ints] = []
     firsts, wanted = np.empty(0, np.int64), page.stop
-    parts = frame.selection.parts(frame.start_us, frame.end_us)[::step]
-    for at, (block, size) in enumerate(parts, 1):
-        frame.selection.check()
-        rows = frame.selection.rows(block, frame.start_us, frame.end_us)
-        keys.append(frame.event.stored.posts(block).copy_key[rows[::step]])
-        if (wanted := wanted - size) <= 0 or at == len(parts):
+    left = frame.count
+    for brief in frame.selection.briefs(frame.start_us, frame.end_us, backwards=backwards):
+        keys.append(brief.copy_key[::step].copy())
+        wanted, left = wanted - len(brief.copy_key), left - len(brief.copy_key)
+        if wanted <= 0 or not left:
             firsts = np.sort(np.unique(read := np.concatenate(keys), return_index=True)[1])
             if len(firsts) >= page.stop:
                 break

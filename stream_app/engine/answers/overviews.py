@@ -1,18 +1,19 @@
 """Replies that describe the grid: its topics, its bursts and its cells."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
 from msgspec.structs import asdict
 
+from offline.base.arrays import offsets_of
 from offline.base.errors import StreamGridError
 from offline.base.kernels import Ints
 from offline.model.model import UNASSIGNED
 from stream_app.engine.answers.showing import Showing
 from stream_app.engine.grid.bursts import GUARDED, PUBLISHED
 from stream_app.engine.grid.cells import Bursts, Grid
-from stream_app.engine.grid.counts import sums_by_key
 from stream_app.engine.grid.measures import peakiness, persistence, rankable
 from stream_app.engine.summaries.frame import BurstSpan, Frame
 from stream_app.engine.summaries.moments.method import best_tellings
@@ -32,19 +33,20 @@ def topic_list(request: Request, frame: Frame, show: Showing, head: dict[str, An
     parts = min(SPARKLINE_PARTS, high - low)
     # The grid's cells would reach past a frame that cuts an interval.
     cells = frame.selection.counts(frame.start_us, frame.end_us, frame.scale.step_us)
-    order = np.argsort(cells.topic, kind="stable")
+    order = np.argsort(cells.topic.astype(np.int16), kind="stable")  # by radix, in so few bits
     intervals, posts = frame.scale.intervals(cells.time_us)[order], cells.posts[order]
-    topics = []
-    for topic, first, size in zip(*np.unique(cells.topic[order], True, False, True), strict=True):
-        if topic != UNASSIGNED:
-            occupied, counts = sums_by_key(intervals[first : first + size], posts[first : first + size])
+    sizes, topics = np.bincount(cells.topic - UNASSIGNED), []
+    for topic, (first, end) in enumerate(pairwise(offsets_of(sizes).tolist()), UNASSIGNED):
+        if topic != UNASSIGNED and first < end:
+            opens = np.flatnonzero(np.diff(intervals[first:end], prepend=low - 1))
+            occupied, counts = intervals[first:end][opens], np.add.reduceat(posts[first:end], opens)
             lasting = persistence(occupied, counts, low, high)
             timeline = np.bincount((occupied - low) * parts // (high - low), counts, parts)
             topics.append(
                 Topic(
-                    topic=int(topic),
-                    name=frame.event.topic_name(int(topic)),
-                    terms=frame.event.top_terms(int(topic), TERMS),
+                    topic=topic,
+                    name=frame.event.topic_name(topic),
+                    terms=frame.event.top_terms(topic, TERMS),
                     posts=int(counts.sum()),
                     peakiness=round(peakiness(counts), 4),
                     persistence=None if lasting is None else round(lasting, 4),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,14 @@ TERM_FIELDS = {"terms": "<i4", "term_counts": "u1"}
 PICTURE_FIELDS = {"picture_keys": "<u8"}
 FIELDS = POST_FIELDS | TERM_FIELDS | PICTURE_FIELDS
 """The stored type of each array."""
+
+
+class Brief(NamedTuple):
+    """The columns by which posts are counted: a sixth of the bytes, so far more of them stay in memory."""
+
+    time_us: Ints
+    topic: Ints
+    copy_key: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +118,9 @@ class Columns:
     def picture_offsets(self) -> Ints:
         return offsets_of(self.picture_count)
 
+    def brief(self) -> Brief:
+        return Brief(self.time_us, self.topic, self.copy_key)
+
     def holders(self, term: int) -> Ints:
         """Return the posts that have a term."""
         return np.searchsorted(self.term_offsets, np.flatnonzero(self.terms == term), "right") - 1
@@ -145,10 +156,11 @@ class Columns:
         return self.slice(low, high)
 
     def take(self, posts: Ints) -> Self:
+        posts = posts.astype(np.int64, copy=False)
         pictures = (
             spans(self.picture_offsets[posts], self.picture_count[posts]) if len(self.picture_keys) else ...
         )
-        return self._select(posts, _entries(self.term_offsets, posts.astype(np.int64, copy=False)), pictures)
+        return self._select(posts, _entries(self.term_offsets, posts), pictures)
 
     def where(self, keep: Mask) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))

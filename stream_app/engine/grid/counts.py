@@ -8,16 +8,18 @@ import numpy as np
 from offline.base.kernels import Ints
 from offline.base.times import MINUTE_US, SECOND_US
 from offline.model.model import UNASSIGNED, Model
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.columns import Brief, Columns
 
 _TOPIC_BITS = 12
 
 
 def sums_by_key(keys: Ints, values: Ints) -> tuple[Ints, Ints]:
     """Return the distinct keys, ascending, and their sums; without those that sum to nothing."""
-    distinct, inverse = np.unique(keys, return_inverse=True)
-    sums = np.bincount(inverse, values, len(distinct)).astype(np.int64)
-    return distinct[sums != 0], sums[sums != 0]
+    order = np.argsort(keys, kind="stable")  # which is quick on a few ascending runs
+    keys = keys[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+    sums = np.add.reduceat(values[order], firsts, dtype=np.int64)
+    return keys[firsts[sums != 0]], sums[sums != 0]
 
 
 class Counts:
@@ -28,7 +30,7 @@ class Counts:
         self.posts = posts
 
     @classmethod
-    def of(cls, posts: Columns, step_us: int = MINUTE_US) -> Self:
+    def of(cls, posts: Columns | Brief, step_us: int = MINUTE_US) -> Self:
         seconds = posts.time_us // step_us * (step_us // SECOND_US)
         return cls(*np.unique(seconds << _TOPIC_BITS | posts.topic - UNASSIGNED, return_counts=True))
 

@@ -10,7 +10,7 @@ from offline.base.arrays import pack_arrays, unpack_arrays
 from offline.base.kernels import Ints
 from offline.model.model import Model
 from stream_app.engine.grid.blocks import Kind, Value
-from stream_app.engine.grid.columns import Columns
+from stream_app.engine.grid.columns import Brief, Columns
 from stream_app.engine.grid.counts import Counts, Totals
 from stream_app.engine.search import WordIndex
 from stream_app.engine.summaries.digest import (
@@ -49,5 +49,8 @@ DIGEST = CellKind[Digest]("digest", encode_digest, decode_digest, make_digest, m
 CELL_KINDS: tuple[CellKind[Any], ...] = (COUNTS, TOTALS, DIGEST)
 
 WORDS = Kind[WordIndex]("words", WordIndex.encode, WordIndex.decode)
+BRIEFS = Kind[Brief](
+    "brief", lambda brief: pack_arrays(brief._asdict()), lambda packed: Brief(**unpack_arrays(packed))
+)
 COPY_KEYS = Kind[Ints]("copies", lambda keys: keys.tobytes(), lambda packed: np.frombuffer(packed, "<u8"))
-"""Like WORDS, of single blocks. The keys are ascending."""
+"""Like WORDS and BRIEFS, of single blocks. The keys are ascending."""

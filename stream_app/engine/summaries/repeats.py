@@ -14,9 +14,11 @@ class Repeats:
     """Finding them takes 10 bytes of memory a post for a moment."""
 
     def __init__(self, frame: Frame) -> None:
-        keys = np.empty(size_of(frame), np.uint64)
-        for rank, run in runs_of(frame):
-            keys[rank : rank + len(run)] = run.copy_key
+        keys, done = np.empty(size_of(frame), np.uint64), 0
+        briefs = frame.selection.briefs(frame.start_us, frame.end_us)
+        for run in briefs if frame.held is None else [frame.held.brief()]:
+            keys[done : done + len(run.copy_key)] = run.copy_key
+            done += len(run.copy_key)
         keys.sort()
         again = np.zeros(len(keys) + 1, np.bool_)
         np.equal(keys[1:], keys[:-1], out=again[1:-1])

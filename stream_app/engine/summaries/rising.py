@@ -29,9 +29,8 @@ def rising_terms(burst: BurstSpan, stream: Selection, model: Model) -> list[int]
 
 def _folded_counts(posts: Selection, start_us: int, end_us: int, model: Model) -> tuple[Floats, float]:
     """Count terms and posts a block at a time. A text's first post counts in full."""
-    keys = np.concatenate(
-        [np.empty(0, np.uint64), *(run.copy_key.copy() for run in posts.runs(start_us, end_us))]
-    )
+    briefs = posts.briefs(start_us, end_us)
+    keys = np.concatenate([np.empty(0, np.uint64), *(brief.copy_key.copy() for brief in briefs)])
     weights, counts, done = np.full(len(keys), COPY_WEIGHT), np.zeros(model.term_space), 0
     weights[np.unique(keys, return_index=True)[1]] = 1
     for run in posts.runs(start_us, end_us):
