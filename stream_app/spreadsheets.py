@@ -24,14 +24,16 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> str:
     One also follows a semicolon inside text, where a spreadsheet set for semicolons starts a cell.
     """
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(
+        [_guarded(cell) if cell and isinstance(cell, str) else cell for cell in row] for row in rows
+    )
     return out.getvalue()
 
 
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+def _guarded(value: str) -> str:
     text = value if value.isprintable() else plain(value)
+    if text[0].isalpha() and ";" not in text:  # most are so, and need neither pattern
+        return text
     if _NUMBER.fullmatch(text):
         return f"'{text}"
     return _FORMULA.sub(r"\1'", text) if ";" in text or _FORMULA.match(text) else text

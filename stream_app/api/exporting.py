@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -42,11 +43,11 @@ def _json_lines(pages: Iterator[Export], path: Path) -> None:
 
 
 def _csv(pages: Iterator[Export], path: Path) -> None:
+    fields = attrgetter(*ExportedPost.__struct_fields__[:-1])  # all but `media`
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(BYTE_ORDER_MARK + csv_lines([ExportedPost.__struct_fields__]))
         for page in pages:
-            rows = map(msgspec.structs.astuple, page.posts)
-            file.write(csv_lines([*fields, " ".join(media)] for *fields, media in rows))
+            file.write(csv_lines((*fields(post), " ".join(post.media)) for post in page.posts))
 
 
 def _parquet(pages: Iterator[Export], path: Path) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from offline.base.errors import StreamGridError
+from offline.base.kernels import Ints
 from offline.base.times import show_time
 from offline.model.model import UNASSIGNED
 from stream_app.engine.answers.framing import check_topic, frame_bounds
@@ -40,7 +41,7 @@ def export_page(event: Event, request: Request, zone: ZoneInfo, check: Callable[
             later = (ids > after[1]) | ((ids == after[1]) & (versions > after[2]))
             if len(rows := rows[(held.time_us[rows] > after[0]) | later]):
                 rows = rows[: np.searchsorted(np.cumsum(bodies.sizes[rows] + _FIELD_BYTES), PAGE_BYTES) + 1]
-                posts = _exported(held.take(rows), bodies.read(rows), zone)
+                posts = _exported(held, rows, bodies.read(rows), zone)
                 while len(posts) > 1 and len(msgspec.json.encode(posts)) > PAGE_BYTES:
                     del posts[len(posts) * 3 // 4 :]
                 row = rows[len(posts) - 1]
@@ -70,11 +71,11 @@ def _cursor(after: str | None) -> tuple[int, int, int]:
     return min(int(parts[0]), 1 << 62), int(parts[1]), int(parts[2])
 
 
-def _exported(posts: Columns, bodies: list[Body], zone: ZoneInfo) -> list[ExportedPost]:
-    times = {time_us: show_time(time_us, zone) for time_us in np.unique(posts.time_us).tolist()}
-    languages = {key: language_of(key) for key in np.unique(posts.language).tolist()}
-    probabilities = posts.probability.astype(np.float64).round(4)
-    columns = (posts.time_us, posts.topic, probabilities, posts.language, posts.copy_key, posts.reposts)
+def _exported(posts: Columns, rows: Ints, bodies: list[Body], zone: ZoneInfo) -> list[ExportedPost]:
+    times_us, probabilities = posts.time_us[rows], posts.probability[rows].astype(np.float64).round(4)
+    times = {time_us: show_time(time_us, zone) for time_us in set(times_us.tolist())}
+    others = (column[rows] for column in (posts.topic, posts.language, posts.reposts))
+    copy_sets = posts.copy_key[rows].astype(">u8").tobytes().hex(" ", 8).split()
     return [
         ExportedPost(
             id=body.id,
@@ -83,14 +84,17 @@ def _exported(posts: Columns, bodies: list[Body], zone: ZoneInfo) -> list[Export
             author=body.author,
             topic=None if topic == UNASSIGNED else topic,
             topic_probability=probability,
-            language=languages[language],
-            copy_set=f"c{copy_key:016x}",
+            language=language_of(language),
+            copy_set="c" + copy_set,
             reposts=None if reposts < 0 else reposts,
             repost_of=body.repost_of,
             url=body.url,
             media=body.media or [],
         )
-        for body, time_us, topic, probability, language, copy_key, reposts in zip(
-            bodies, *(column.tolist() for column in columns), strict=True
+        for body, copy_set, time_us, probability, topic, language, reposts in zip(
+            bodies,
+            copy_sets,
+            *(column.tolist() for column in (times_us, probabilities, *others)),
+            strict=True,
         )
     ]
