@@ -55,7 +55,7 @@ class Follower:
 
     @property
     def is_flooded(self) -> bool:
-        return time.monotonic() < self._flooded_until
+        return time.monotonic() < self._flooded_until or self._waiting_bytes > FLOOD_BYTES
 
     def start(self) -> None:
         self._thread.start()
@@ -92,8 +92,7 @@ class Follower:
         fed_at = settled_at = time.monotonic()
         unsettled_bytes = 0
         while not self._stopping:
-            self.view = self._intake.commit()
-            self._on_view()
+            self._commit()
             resting = self.is_flooded and unsettled_bytes <= OVERDUE_BYTES
             records, edition = self._next(None if tidy else QUIET_S if settled else FLOOD_S * resting)
             if tidy:  # however long the rest was, nothing is overdue
@@ -109,6 +108,8 @@ class Follower:
             refreshing = self.view is not None and self.view.stored.catalog.coming is not None
             overdue = unsettled_bytes > OVERDUE_BYTES or now - settled_at > OVERDUE_S
             if not records or refreshing or overdue:
+                if records:  # their posts need not wait for it
+                    self._commit()
                 patient = now - fed_at < QUIET_S
                 recent = OUT_OF_STEP_POSTS if self.is_flooded else 1
                 # To settle some posts takes a few times as long as to take them in.
@@ -116,6 +117,10 @@ class Follower:
                 settled = self._intake.settle(patient=patient, recent=recent, enough=enough)
                 tidy, settled_at = settled and not patient, time.monotonic()
                 unsettled_bytes *= not settled
+
+    def _commit(self) -> None:
+        self.view = self._intake.commit()
+        self._on_view()
 
     def _next(self, timeout_s: float | None) -> tuple[list[Logged], Edition | None]:
         with self._changed:

@@ -126,3 +126,11 @@ def test_text_is_plain_and_stays_so_when_read_again(save, load):
     once = load(save([{"time": T, "text": text} for text in texts]))[0]["text"].to_list()
     assert once == ["R&B <3 😀", texts[1], "half \ufffd"]
     assert documented_posts([{"time": T, "text": text} for text in once])["text"].to_list() == once
+
+
+def test_lines_may_have_fields_that_the_first_lacks():
+    first = {"time": "2020-01-01T00:00:00Z", "text": "harbour"}
+    records = [first, first | {"author": "ana", "reposts": 3}, {"text": "no time"}]
+    posts = documented_lines("\n".join(map(json.dumps, records)).encode())
+    assert posts.equals(documented_posts(records))
+    assert posts["author"].to_list() == [None, "ana", None]
