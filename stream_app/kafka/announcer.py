@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
@@ -84,7 +85,7 @@ class Announcer:
             view, before_us = await self._complete()
             started, found = time.monotonic(), []
             if (state := (view.progress.next_offset, view.stored.generation.serial, before_us)) != looked_at:
-                work = partial(_next_notices, view, announced, before_us)
+                work = partial(_next_notices, view, announced, before_us, self._follower.precedence.give_way)
                 found = await asyncio.get_running_loop().run_in_executor(self._thread, work)
             spent_s = time.monotonic() - started
             for notice in found:
@@ -95,6 +96,8 @@ class Announcer:
                 await asyncio.sleep(TICK_S)
             if before_us is not None:  # posts are arriving, and absorbing them comes first
                 await asyncio.sleep(min(8 * spent_s, MAX_PAUSE_S))
+                while self._follower.is_flooded and time.monotonic() < started + 8 * spent_s:
+                    await asyncio.sleep(TICK_S)
 
     async def _complete(self) -> tuple[View, int | None]:
         """Return the event, and the time before which it has all its posts; None if none are arriving."""
@@ -123,5 +126,7 @@ class Announcer:
         return await asyncio.get_running_loop().run_in_executor(self._thread, read)
 
 
-def _next_notices(view: View, known: set[str], before_us: int | None) -> list[BurstNotice]:
-    return list(islice(burst_notices(view.event, known, before_us), NOTICES_A_TURN))
+def _next_notices(
+    view: View, known: set[str], before_us: int | None, check: Callable[[], None]
+) -> list[BurstNotice]:
+    return list(islice(burst_notices(view.event, known, before_us, check), NOTICES_A_TURN))

@@ -36,7 +36,7 @@ class Follower:
         self.next_offset = intake.progress.next_offset
         """The offset after the last record that it was given."""
         self._intake, self._on_view, self._on_failure = intake, on_view, on_failure
-        self._precedence = precedence
+        self.precedence = precedence
         self._records: deque[Logged] = deque()
         self._edition: Edition | None = None
         self._waiting_bytes = 0
@@ -97,7 +97,7 @@ class Follower:
             records, edition = self._next(None if tidy else QUIET_S if settled else FLOOD_S * resting)
             if tidy:  # however long the rest was, nothing is overdue
                 settled_at = time.monotonic()
-            self._precedence.give_way()
+            self.precedence.give_way()
             started = time.monotonic()
             if edition:
                 self._intake.adopt(edition)
@@ -137,7 +137,7 @@ class Follower:
         deadline = time.monotonic() + seconds
 
         def is_over() -> bool:
-            self._precedence.give_way()
+            self.precedence.give_way()
             return time.monotonic() > deadline
 
         return is_over

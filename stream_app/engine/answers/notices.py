@@ -1,6 +1,6 @@
 """Topics' bursts as they open, for NAME.bursts."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -19,16 +19,22 @@ from stream_app.protocol import BurstNotice
 _UTC = ZoneInfo("UTC")
 
 
-def burst_notices(event: Event, known: Container[str], before_us: int | None = None) -> Iterator[BurstNotice]:
+def burst_notices(
+    event: Event,
+    known: Container[str],
+    before_us: int | None = None,
+    check: Callable[[], None] = lambda: None,
+) -> Iterator[BurstNotice]:
     """Yield the bursts whose keys are not `known`, oldest first, at the scale of the model's span.
 
-    `before_us` holds back those that trigger later than the stream is known to be complete.
+    `before_us` holds back those that trigger later than the stream is known to be complete. `check` is
+    called before each block is read.
     """
     if not event.default_frame:
         return
     scale = choose_scale(None, event.model.span_us[1] - event.model.span_us[0], _UTC)
     scale = scale if scale.step_us >= MINUTE_US else Scale(MINUTE_US)
-    stream = Selection(event.stored)
+    stream = Selection(event.stored, check=check)
     grid = Frame(*event.default_frame, scale, event, stream).grid()
     found = grid.bursts() if before_us is None else grid.bursts(high=scale.interval(before_us))
     found = found.take(found.topic != grid.volume_row)
