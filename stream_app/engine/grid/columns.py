@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from offline.base.arrays import offsets_of, pack_arrays, spans, unpack_arrays
+from offline.base.arrays import offsets_of, pack_arrays, unpack_arrays
 from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.base.lazy import lazy
 
@@ -156,10 +156,9 @@ class Columns:
         return self.slice(low, high)
 
     def take(self, posts: Ints) -> Self:
+        """Return copies. A view, even an empty one, would keep a stored block's bytes in memory."""
         posts = posts.astype(np.int64, copy=False)
-        pictures = (
-            spans(self.picture_offsets[posts], self.picture_count[posts]) if len(self.picture_keys) else ...
-        )
+        pictures = _entries(self.picture_offsets, posts) if len(self.picture_keys) else posts[:0]
         return self._select(posts, _entries(self.term_offsets, posts), pictures)
 
     def where(self, keep: Mask) -> Self:
