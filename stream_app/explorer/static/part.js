@@ -6,8 +6,8 @@ import { trouble } from "./trouble.js";
 
 const LONGEST_REST_MS = 4000;
 
-/** A look that changes when posts are removed, or the event is built anew. */
-export const recordOf = (status) => `${status.removed} ${status.first}`;
+/** A look that changes when posts are removed or edited (a duplicate), or the event is built anew. */
+export const recordOf = (status) => `${status.removed} ${status.duplicates} ${status.first}`;
 
 /** One at a time: a browser has few connections to a server, and the status must always find one. */
 async function askInTurn(requests, signal) {
