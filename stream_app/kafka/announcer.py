@@ -1,7 +1,6 @@
 """What the owner publishes unasked, as posts arrive."""
 
 import asyncio
-import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -28,8 +27,6 @@ TICK_S = 0.25
 MAX_PAUSE_S = 2.0
 SETTLE_S = 1.0
 """A partition that is absorbed and has had no record for this long holds no burst back."""
-ASKING_S = 1.0
-"""For so long after a question, the alerts' scan of a backlog rests between its blocks."""
 NOTICES_A_TURN = 3
 _UTC = ZoneInfo("UTC")
 
@@ -40,8 +37,6 @@ class Announcer:
         self._thread = ThreadPoolExecutor(2, "announce")
         self._raised: list[Raised] = []
         self._recalled = asyncio.Event()
-        self.asked_at = -math.inf
-        """When a question last came."""
         self._ends: dict[int, int] = {}
         self._moved_at: dict[int, float] = {}
 
@@ -62,21 +57,18 @@ class Announcer:
         self._raised = [msgspec.msgpack.decode(packed, type=Raised) for packed in kept]
         self._recalled.set()
         last = next(filter(None, (header(record, MEMORY) for record in reversed(records.values()))), None)
-        scan = Scan(msgspec.msgpack.decode(last, type=Memory) if last else Memory(), self._sensitivity)
+        memory = msgspec.msgpack.decode(last, type=Memory) if last else Memory()
+        scan = Scan(memory, self._sensitivity, self._follower.precedence.give_way)
         run = partial(asyncio.get_running_loop().run_in_executor, self._thread)
         while True:
             view, before_us = await self._complete()
-            started = time.monotonic()
             found, is_behind = await run(scan.advance, view.event, before_us)
-            spent_s = time.monotonic() - started
-            for raised, memory in found:
+            for raised, packed in found:
                 if alert := await run(tell, raised, Selection((self._follower.view or view).stored), _UTC):
-                    headers = [(MEMORY, memory), (RAISED, msgspec.msgpack.encode(raised))]
+                    headers = [(MEMORY, packed), (RAISED, msgspec.msgpack.encode(raised))]
                     await self._link.publish("alerts", alert.at, msgspec.json.encode(alert), headers)
                     self._raised.append(raised)
             await asyncio.sleep(0 if is_behind and before_us is None else TICK_S)
-            if is_behind and time.monotonic() - self.asked_at < ASKING_S:
-                await asyncio.sleep(min(3 * spent_s, MAX_PAUSE_S))
 
     async def _announce_bursts(self) -> None:
         announced = {record.key.decode(errors="replace") for record in await self._announced("bursts")}

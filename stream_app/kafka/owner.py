@@ -204,8 +204,6 @@ class Owner:
     async def _answer(self, request: Request) -> Reply:
         check = partial(self._check, request.request_id)
         is_status = request.kind == "status"
-        if not is_status:
-            self._announcer.asked_at = time.monotonic()
         topic_id, partitions = await self._link.posts_topic() if is_status else (None, 0)
         look = self._caught_up if is_status else self._current
         ends, view = await asyncio.gather(self._link.end_offsets("posts", partitions), look())

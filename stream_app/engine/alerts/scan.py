@@ -19,9 +19,9 @@ MISSED_POSTS = 50
 class Scan:
     """It gives the alerts that a folder gives for the same posts in time order."""
 
-    def __init__(self, memory: Memory, sensitivity: float) -> None:
-        self._sensitivity = sensitivity
-        self._watcher = Watcher(Memory(memory.reached_us, [], memory.told), sensitivity)
+    def __init__(self, memory: Memory, sensitivity: float, pause: Callable[[], None] = lambda: None) -> None:
+        self._sensitivity, self._pause = sensitivity, pause
+        self._watcher = Watcher(Memory(memory.reached_us, [], memory.told), sensitivity, pause)
         self._read_us = memory.reached_us
         self._passed: int | None = None
         """How many posts lay before `_read_us` as it went by them."""
@@ -41,6 +41,7 @@ class Scan:
             return [], False
         self._passed = (self._behind(stream) if self._passed is None else self._passed) + len(posts)
         self._read_us = int(posts.time_us[-1]) + 1
+        self._pause()
         standing = Standing.between(event.stored, int(posts.time_us[0]), self._read_us)
         alerts = self._watcher.take(standing.posts, event.stored)
         found = [(alert, msgspec.msgpack.encode(self._watcher.memory)) for alert in alerts]
@@ -55,7 +56,7 @@ class Scan:
         back_us = max(before_us, told[-1].at_us if told else 0)
         is_ahead = before_us >= RESET_US and back_us < self._read_us - AHEAD_US
         if is_ahead and self._passed is not None and self._behind(stream) > self._passed + MISSED_POSTS:
-            self._watcher = Watcher(Memory(back_us, [], told), self._sensitivity)
+            self._watcher = Watcher(Memory(back_us, [], told), self._sensitivity, self._pause)
             self._read_us, self._passed = back_us, None
 
 

@@ -1,7 +1,7 @@
 """The clock of the alerts. It takes posts as they arrive, and looks for a moment after every few."""
 
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import msgspec
 import numpy as np
@@ -62,9 +62,12 @@ def check_sensitivity(sensitivity: float) -> None:
 class Watcher:
     """Its alerts depend on the posts and their order, and neither on batches nor on the event's model."""
 
-    def __init__(self, memory: Memory, sensitivity: float = 1.0) -> None:
+    def __init__(
+        self, memory: Memory, sensitivity: float = 1.0, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        """`pause` is called before each look, and may wait."""
         self.memory = memory
-        self._sensitivity = sensitivity
+        self._sensitivity, self._pause = sensitivity, pause
         self._screen = Screen.of(Columns.joined([]))
         """Its posts are all that are held. Looks only pass their rows about, which spares copying them."""
         self._history: Ints | None = None
@@ -136,6 +139,7 @@ class Watcher:
         return len(times) - int(times.searchsorted(clock_us)) < min(_MISLEADING_POSTS, len(times))
 
     def _look(self, at_us: int, event: Stored) -> Raised | None:
+        self._pause()
         memory, ripe = self.memory, self._posts.time_us[self._waiting] < at_us
         new, self._waiting = self._waiting[ripe], self._waiting[~ripe]
         if self._history is None:
