@@ -37,7 +37,7 @@ from stream_app.kafka.owner import Owner
 from stream_app.kafka.precedence import Precedence
 from stream_app.kafka.stamp import STAMP_FILE, STORE, Origin, claim_event, claim_folder
 from stream_app.kafka.topics import check_retention, create_topics
-from stream_app.kafka.tuning import keep_freed_memory, tune_interpreter
+from stream_app.kafka.tuning import keep_freed_memory, return_freed_memory, tune_interpreter
 from stream_app.storage.store import Store
 from stream_app.storage.warm_up import warm_up
 
@@ -167,6 +167,7 @@ class _Worker:
     async def _run_parts(self) -> None:
         async with self._fatal(), asyncio.TaskGroup() as tasks:
             tasks.create_task(self._warm_up())
+            tasks.create_task(return_freed_memory())
             await asyncio.gather(self._link.start(), self._assigner.start())
             for part in (self._editions.follow, self._owner.run, self._watch_record, self._report_ready):
                 tasks.create_task(part())
