@@ -44,10 +44,11 @@ COLUMNS = (
 GROUPS = {
     "the report score": ("report",),
     "mass": ("specific mass", "name mass"),
-    "support": ("support", "support nearby", "support left", "timely", "echo"),
-    "surprise": ("surprise", "surprise left", "surge"),
-    "likeness": ("likeness", "likeness nearby", "nearness", "moment told", "said already"),
-    "form": ("length", "reply", "question", "quotation", "cut off"),
+    "support": ("support", "support nearby", "support left", "timely", "routine", "echo"),
+    "surprise": ("surprise", "surge", "moment"),
+    "likeness": ("likeness", "likeness nearby", "moment told", "said already"),
+    "the subject": ("off the subject", "stray"),
+    "form": ("reply", "question", "quotation", "cut off"),
 }
 
 

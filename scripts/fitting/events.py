@@ -26,6 +26,7 @@ from stream_app.storage.folder.embedded import EmbeddedDriver
 
 SHORT_EVENT_US, SLICE_US, SLICE_LENGTH = 300 * MINUTE_US, 15 * MINUTE_US, 3
 """An event no longer than the first is also summarized in slices."""
+HALF_LENGTH = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,12 @@ class Judged:
         starts = range(start_us, end_us, SLICE_US) if end_us - start_us <= SHORT_EVENT_US else ()
         length = 10 if len(self.told) <= 10 else 20
         return [(start_us, end_us, length), *((at, at + SLICE_US, SLICE_LENGTH) for at in starts)]
+
+    @property
+    def halves(self) -> list[tuple[int, int, int]]:
+        """Likewise for the first, middle and last half of the posts, unless the event has slices."""
+        quarters_us = self.posts.time_us[np.linspace(0, len(self.ids) - 1, 5).astype(int)].tolist()
+        return [] if self.frames[1:] else [(*quarters_us[at : at + 3 : 2], HALF_LENGTH) for at in range(3)]
 
     def _among(self, ids: list[str]) -> Mask:
         chosen = set(ids)

@@ -1,6 +1,9 @@
 """Fitting the report score: two logistic regressions on the same features, blended.
 
 One tells the posts that tell a fact from the rest; the other, informative posts from the rest.
+
+The judged events are of a few kinds, and would teach that "wins" is idle talk and nothing of "resigns". So
+the verbs of `happenings.txt`, a model-written list, share a fitted weight.
 """
 
 import re
@@ -8,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -30,7 +34,12 @@ FEWEST_EVENTS = 3
 INFORMATIVE_SHARE = 0.3
 TELLERS, OTHERS = 2500, 4000
 """The most posts of each sort that an event gives."""
-MARK_SCALE = 0.5
+MARK_SCALE, ROOT_SCALE = 0.5, 0.7
+LEAST_HAPPENING = 25
+"""No happening weighs less than this percentile of them."""
+HAPPENINGS = {
+    word[:STEM_LETTERS] for word in Path(__file__).with_name("happenings.txt").read_text("utf-8").split()
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +55,12 @@ def fit_report_score(events: Sequence[Judged]) -> Weights:
     for event in events:
         for stem in _plain_stems(event):
             users[stem].add(event.family)
-    general = sorted(stem for stem, families in users.items() if len(families) >= FEWEST_EVENTS)
+    general = sorted(
+        HAPPENINGS | {stem for stem, families in users.items() if len(families) >= FEWEST_EVENTS}
+    )
     general = [general[at] for at in np.argsort(stem_keys(general))]
-    features = {event: _features(event, stem_keys(general)) for event in events}
+    happening, kinship = np.array([stem in HAPPENINGS for stem in general]), _kinship(general)
+    features = {event: _features(event, stem_keys(general), kinship) for event in events}
 
     def regress(examples: dict[Judged, _Examples], strength: float) -> Floats:
         fitted = LogisticRegression(C=strength, tol=1e-3, max_iter=300).fit(
@@ -61,11 +73,11 @@ def fit_report_score(events: Sequence[Judged]) -> Weights:
     found = regress({event: _tellers(event) for event in events}, 3.0)
     if labelled := {event: _informative(event) for event in events if event.informative is not None}:
         found += INFORMATIVE_SHARE * (regress(labelled, 4.0) - found)
+    by_stem, marks = kinship @ found[: kinship.shape[1]], found[kinship.shape[1] :]
+    by_stem[happening] = by_stem[happening].clip(np.percentile(by_stem[happening], LEAST_HAPPENING))
     shares = _usual_shares(events)
-    form = zip(
-        (*WORD_MARKS, *TRAIT_MARKS, "bias"), (found[len(general) :] * MARK_SCALE).tolist(), strict=True
-    )
-    stems = sorted(zip(general, found.tolist(), strict=False))
+    form = zip((*WORD_MARKS, *TRAIT_MARKS, "bias"), (marks * MARK_SCALE).tolist(), strict=True)
+    stems = sorted(zip(general, by_stem.tolist(), strict=True))
     return Weights(
         signals={},
         form={mark: round(weight, 3) for mark, weight in form},
@@ -87,11 +99,23 @@ def _plain_stems(event: Judged) -> set[str]:
     return {stem for stem, count in counts.items() if count >= 2}
 
 
-def _features(event: Judged, keys: Ints) -> sparse.csr_array:
+def _kinship(stems: Sequence[str]) -> sparse.csr_array:
+    """Return stems × weights. A stem has its own, shares one with those like it but for the last letter,
+    and another if it is a happening.
+    """
+    own = sparse.eye_array(len(stems), format="csr")
+    roots = np.unique([stem[: STEM_LETTERS - 1] for stem in stems], return_inverse=True)[1]
+    by_root = sparse.csr_array((np.full(len(stems), ROOT_SCALE), (np.arange(len(stems)), roots)))
+    return sparse.hstack(
+        [own, by_root, sparse.csr_array([[float(stem in HAPPENINGS)] for stem in stems])], "csr"
+    )
+
+
+def _features(event: Judged, keys: Ints, kinship: sparse.csr_array) -> sparse.csr_array:
     texts, stems, values = known_stems(event.words, keys)
     marks = np.hstack([word_marks(event.words), trait_marks(event.posts.traits, event.posts.tags)])
     by_stem = sparse.csr_array((values, (texts, stems)), (len(marks), len(keys)))
-    return sparse.hstack([by_stem, sparse.csr_array(marks * MARK_SCALE)], "csr")
+    return sparse.hstack([by_stem @ kinship, sparse.csr_array(marks * MARK_SCALE)], "csr")
 
 
 def _tellers(event: Judged) -> _Examples:

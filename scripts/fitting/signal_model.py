@@ -16,8 +16,8 @@ from scripts.fitting.events import Judged
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.report_score import report_column, word_logits
 from stream_app.engine.summaries.digest import make_digest, merge_digests
-from stream_app.engine.summaries.moments.choice import Scorer, choose
 from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, Outline, outline
+from stream_app.engine.summaries.moments.scoring import Scorer
 from stream_app.engine.summaries.moments.signals import AGAINST, SIGNALS, changing_signals, fixed_signals
 from stream_app.engine.summaries.moments.story import Story, Untold
 from stream_app.engine.summaries.moments.weights import Weights, stems_of
@@ -26,11 +26,11 @@ EXPLORER = {"report": 0.3, "specific mass": 0.6, "surprise": 0.4, "support": 0.3
 EXPLORER |= {"likeness nearby": -2.0}
 """Rough weights, to make the first summaries with."""
 KEPT_SHARES = (1.0, 0.8, 0.8)
-"""Each event is seen whole, and twice with some posts left out."""
+"""Each event is seen whole, and twice with some posts left out, then by halves too."""
 BLOCK_POSTS, FEWEST_POSTS = 8192, 30
 RIVALS = 200
 """The candidates that are kept of each state."""
-GAIN_SHARE, PENALTY = 0.7, 0.07
+GAIN_SHARE, PENALTY = 0.7, 0.05
 """The loss is this share of −ln(expected gain), the rest of cross-entropy, and a penalty on the weights."""
 
 
@@ -66,7 +66,7 @@ def states_of(event: Judged, weights: Weights, signals: dict[str, float]) -> Ite
     everything, random = scored(event, weights), np.random.default_rng(0)
     for share in KEPT_SHARES:
         posts = everything.where(random.random(len(everything)) < share)
-        for start_us, end_us, length in event.frames:
+        for start_us, end_us, length in event.frames + (event.halves if share < 1 else []):
             if found := outline_of(event, posts, start_us, end_us):
                 yield from _walk(event, Story(found, stems_of(event.model, weights)), weights, length, random)
 
@@ -77,10 +77,9 @@ def _walk(
     places = story.candidates.posts.id_key.astype(np.int64)
     told, worths = event.told[:, places], event.worths.copy()
     fitting = 1.0 if event.relevant is None else 0.5 + 0.5 * event.relevant[places]
-    untold, fixed = Untold(story), fixed_signals(story)
-    for _, (_, scores, _) in zip(
-        range(length), choose(Scorer(story, weights), untold, lead=False), strict=False
-    ):
+    untold, fixed, scorer = Untold(story), fixed_signals(story), Scorer(story, weights)
+    while len(untold.picks) < length and untold.free.any():
+        scores = scorer(untold)
         free, gains = np.flatnonzero(untold.free), worths @ told * fitting
         rivals = free[np.argsort(-scores[free] - 0.7 * random.gumbel(size=len(free)))[:RIVALS]]
         if gains[rivals].any():

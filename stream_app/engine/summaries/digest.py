@@ -27,6 +27,8 @@ from stream_app.engine.summaries.moments.surprise import rises
 from stream_app.engine.summaries.moments.voices import Texts, find_texts, merge_texts
 
 STEPS, STEP_VOICES, ENTRIES = 200, 10, 16_000
+LEAST_REPORT = 0.15
+"""Added to each report score in the steps. Where few posts read as reports, a handful would make a surge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ def full_digest(posts: Columns, model: Model) -> Digest:
     at, texts = find_texts(posts)
     weights: Floats = np.zeros((len(posts), 3), np.float32)
     weights[:, POSTS], weights[at, VOICES] = 1, texts.voices
-    weights[at, REPORTS] = texts.voices * texts.reports
+    weights[at, REPORTS] = texts.voices * (texts.reports + LEAST_REPORT)
     texts = texts.without_campaigns()
     return Digest(_fewer(single_steps(posts, weights), model), Sample(texts, 0.0), texts)
 

@@ -10,8 +10,7 @@ def test_the_demo_tells_its_planted_moments_and_writes_a_report(streamgrid, tmp_
         assert done.returncode == 0, done.stderr
     told = {post["id"] for post in json.loads(done.stdout.splitlines()[0])["posts"]}
     moments = write_festival(tmp_path, 3).moments
-    tellings = [len(moment.ids & told) for moment in moments]
-    assert tellings[:7] == [1] * 7 and max(tellings[7:]) == 1  # the last three are awards, minutes apart
+    assert [len(moment.ids & told) for moment in moments] == [1] * 10
     assert (tmp_path / "streamgrid-demo/report.html").stat().st_size < 5_000_000
 
 

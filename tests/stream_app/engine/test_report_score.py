@@ -29,3 +29,9 @@ def test_unknown_words_count_for_nothing_and_a_repeated_word_once():
     texts = ["killed жжж щщщ ъъъ ыыы эээ", "killed ψψψ ξξξ ωωω φφφ θθθ", "killed killed killed ψψψ ξξξ ωωω"]
     logits = word_logits(split(texts), shipped())
     assert logits == pytest.approx(np.full(3, logits[0]))
+
+
+@pytest.mark.parametrize("verb", ["wins", "resigns", "acquitted", "unveils"])
+def test_a_happening_of_any_field_reads_as_a_report(verb):
+    happening, unknown = scores(f"Жанна Щукина {verb} щщщ ъъъ ыыы", "Жанна Щукина эээ щщщ ъъъ ыыы")
+    assert happening > 1.3 * unknown

@@ -11,11 +11,13 @@ What a question does with it:
     finding.py     its moments, which `surges.py` groups
     story.py       what its reports say, and what the picks have left untold
     support.py     which reports back a candidate
+    strays.py      which candidates are about something else
     signals.py     the table of features by which a candidate is scored
-    choice.py      the greedy choice, and the lead
+    scoring.py     their weighted sum
+    lead.py        the post that says what happened
     figures.py     the latest telling of a figure that changed
     about.py       the posts that bear on a few words
-    picking.py     the picks of one story
+    picking.py     the greedy choice
     method.py      all that in order
 
 `weights.py` reads what `scripts/fit.py` fitted.

@@ -13,8 +13,8 @@ from stream_app.engine.summaries.vectors import best_first
 
 LEAST_COSINE = 0.3
 """A later post can update a pick if their other words are so much alike,"""
-MOST_LOSS = 1.5
-"""and its score is at most so much lower."""
+MOST_LOSS, MOMENT_LOSS = 1.5, 2.0
+"""and its score is at most so much lower, or more beside a great moment: an update seldom surges."""
 MOST_READ = 4
 """So many of the latest of those are read, and so many of the best."""
 
@@ -36,14 +36,16 @@ def figures(text: str) -> dict[str, int]:
     }
 
 
-def latest_telling(pick: int, untold: Untold, scores: Floats, read: Callable[[Ints], list[str]]) -> int:
-    """Return the best candidate with the latest figure for what the pick counts, if that changed."""
+def latest_telling(
+    pick: int, untold: Untold, scores: Floats, read: Callable[[Ints], list[str]], factor: float = 1
+) -> int:
+    """Return the best candidate with the latest figure for what the pick counts, if it changed so much."""
     story = untold.story
     numbered = story.candidates.posts.has(Trait.NUMBER)
     if not numbered[pick]:
         return pick
     later = numbered & untold.free & (story.steps > story.steps[pick] + MOMENT_STEPS)
-    later &= scores >= scores[pick] - MOST_LOSS
+    later &= scores >= scores[pick] - MOST_LOSS - MOMENT_LOSS * story.greatness[pick]
     if not later.any():
         return pick
     rivals = np.flatnonzero(later & (story.wording_cosines(pick) >= LEAST_COSINE))
@@ -54,7 +56,7 @@ def latest_telling(pick: int, untold: Untold, scores: Floats, read: Callable[[In
     updates = {}
     for rival, text in zip(rivals.tolist(), read(rivals), strict=True):
         theirs = {(stem, figure) for stem, figure in figures(text).items() if stem in own}
-        if theirs and theirs.isdisjoint(own.items()):
+        if theirs and all(max(new, own[stem]) > factor * min(new, own[stem]) for stem, new in theirs):
             updates[rival] = theirs
     latest = updates[max(updates)] if updates else set()
     return max(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offline.base.arrays import offsets_of
-from offline.base.kernels import Floats, Ints, Mask, kernel
+from offline.base.kernels import Ints, Mask, kernel
 from offline.base.times import SECOND_US
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.summaries.moments.outline import Outline
@@ -16,6 +16,8 @@ from stream_app.engine.summaries.moments.surprise import rises
 
 LEAST_SURPRISE, LEAST_RISE = 7.0, 2.5
 """A surge is so surprising, and has so many times the voices that were expected."""
+CHANCE_STRENGTH, CHANCE_POSTS = 7.0, 25
+"""A single term needs this strength or so many posts. Among thousands, some rise by chance."""
 MOST_SURGES = 1500
 NAME_FACTOR = 1.5
 
@@ -36,16 +38,18 @@ class Moment:
 def find_moments(outline: Outline) -> list[Moment]:
     """Return the moments, the strongest first, to the nearest step."""
     steps = outline.steps
-    surges, strengths, terms = _surges(outline)
+    surges, terms = _surges(outline)
     uses = _uses(outline, terms)
     found = group_surges(surges, uses, outline.first_step)
-    found = found[~_asides(found[:, 1], found[:, 5] < 0)]
+    alone = found[:, 5] < 0
+    chance = (surges.strengths[found[:, 0]] < CHANCE_STRENGTH) & (found[:, 3] < CHANCE_POSTS)
+    found = found[~(alone & (chance | _follows(found[:, 1])))]
     surge, low, high, posts = found[:, :4].T
     among = offsets_of(steps.totals[:, POSTS].astype(np.int64))
     told = ([term for term in row if term >= 0] for row in np.append(terms, -1)[found[:, 4:]].tolist())
     times_us = steps.first_us[low].tolist(), (steps.last_us[high - 1] + 1).tolist()
     sizes = posts.tolist(), (among[high] - among[low]).tolist()
-    return list(map(Moment, *times_us, told, *sizes, strengths[surge].tolist()))
+    return list(map(Moment, *times_us, told, *sizes, surges.strengths[surge].tolist()))
 
 
 def moments_told(posts: Columns, moments: Sequence[Moment]) -> Ints:
@@ -80,14 +84,14 @@ def whole_seconds(start_us: int, end_us: int) -> tuple[int, int]:
     return start_us - start_us % SECOND_US, end_us + -end_us % SECOND_US
 
 
-def _asides(onsets: Ints, alone: Mask) -> Mask:
-    """Tell which moments are a single term that rose with a stronger moment: a nickname, an exclamation."""
-    aside: Mask = alone & np.tril(np.abs(onsets[:, None] - onsets) <= 1, -1).any(axis=1)
-    return aside
+def _follows(onsets: Ints) -> Mask:
+    """Tell which moments rose with a stronger one. A single term is then a nickname or an exclamation."""
+    following: Mask = np.tril(np.abs(onsets[:, None] - onsets) <= 1, -1).any(axis=1)
+    return following
 
 
-def _surges(outline: Outline) -> tuple[Surges, Floats, Ints]:
-    """Return the surges, their strengths, and the term of each slot.
+def _surges(outline: Outline) -> tuple[Surges, Ints]:
+    """Return the surges, and the term of each slot.
 
     A surge is the stronger for being surprising, of a name, and in posts that read as reports.
     """
@@ -100,7 +104,7 @@ def _surges(outline: Outline) -> tuple[Surges, Floats, Ints]:
     order = np.argsort(-strengths, kind="stable")[:MOST_SURGES]
     at, own_steps = at[order], np.searchsorted(steps.offsets, at[order], "right") - 1
     terms, slots = np.unique(steps.terms[at], return_inverse=True)
-    return Surges(own_steps, slots, found.expected[at] / found.windows[own_steps]), strengths[order], terms
+    return Surges(own_steps, slots, found.expected[at] / found.windows[own_steps], strengths[order]), terms
 
 
 def _uses(outline: Outline, terms: Ints) -> Uses:
@@ -113,12 +117,12 @@ def _uses(outline: Outline, terms: Ints) -> Uses:
     voices[cells], posts[cells] = steps.counts[at, VOICES], steps.counts[at, POSTS]
 
     both = (outline.candidates.posts, outline.sample.texts.posts)
-    text_steps = steps.at(np.concatenate([part.time_us for part in both]))
-    order = np.argsort(text_steps, kind="stable")
+    times_us = np.concatenate([part.time_us for part in both])
+    order = np.argsort(times_us, kind="stable")
     places = np.repeat(np.argsort(order), np.concatenate([part.term_count for part in both]))
     texts = np.zeros((len(terms) + 1, len(order)), np.bool_)  # the last row takes all the other terms
     texts[slot_of[np.concatenate([part.terms for part in both])], places] = True
-    bounds = np.searchsorted(text_steps[order], np.arange(len(steps) + 1))
+    bounds = np.searchsorted(steps.at(times_us[order]), np.arange(len(steps) + 1))
     return Uses(voices / np.maximum(steps.totals[:, VOICES], 1), posts, texts, bounds)
 
 

@@ -13,7 +13,6 @@ from stream_app.engine.grid.stored_cells import DIGEST
 from stream_app.engine.summaries.digest import Digest, join_digests
 from stream_app.engine.summaries.frame import BurstSpan, Frame, Pick
 from stream_app.engine.summaries.moments.about import EMPHASIS, Subject
-from stream_app.engine.summaries.moments.choice import Scorer
 from stream_app.engine.summaries.moments.finding import (
     Moment,
     moments_told,
@@ -23,6 +22,7 @@ from stream_app.engine.summaries.moments.finding import (
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of
 from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, outline
 from stream_app.engine.summaries.moments.picking import pick_posts
+from stream_app.engine.summaries.moments.scoring import Scorer
 from stream_app.engine.summaries.moments.shortlist import CANDIDATES
 from stream_app.engine.summaries.moments.story import REPEAT_JACCARD, Story, Untold
 from stream_app.engine.summaries.moments.surges import FEWEST_POSTS

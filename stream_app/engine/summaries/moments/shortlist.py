@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from offline.base.kernels import Floats, Ints, kernel
+from offline.base.lazy import lazy
 from offline.model.model import Model
 from stream_app.engine.summaries.moments.groups import best_of_each, distinct, groups_of
 from stream_app.engine.summaries.moments.steps import Steps
+from stream_app.engine.summaries.moments.support import Rows
 from stream_app.engine.summaries.moments.surprise import term_surprises
 from stream_app.engine.summaries.moments.voices import Texts, merge_texts
 from stream_app.engine.summaries.vectors import best_first
@@ -20,8 +21,10 @@ LENGTH_POWER = 0.35
 """A sum over a post's terms is divided by their number to this power."""
 KEY_MASS = 1.3
 """A post's key term is its rarest among those that have about so much mass, before their idf."""
-OPENING, OPENING_REPORTS = 0.03, 70
-"""The share of the reports that opens a story, and the fewest that can."""
+OPENING_REPORTS, FEWEST_REPORTS = 70, 800
+"""So many reports of a sample open a story. A sample counts as having at least the second number."""
+SUBJECT_SHARE = 0.5
+"""A term names the subject if it has this share of the reports of the most used one."""
 NAME_FACTOR, MOST_SURPRISE = 3.0, 30.0
 
 
@@ -34,17 +37,32 @@ class Sample:
     texts: Texts
     threshold: float
 
-    @cached_property
+    @lazy
     def weights(self) -> Floats:
         """The weight that each text stands for, with those that were left out."""
         return np.maximum(self.texts.voices * self.texts.reports, np.float32(self.threshold))
 
-    def opening(self, share: float) -> Floats:
-        """Return the weights, fading by e with each such share of the reports."""
-        progress = np.cumsum(self.weights * self.texts.reports, dtype=np.float64)
-        share = max(share, OPENING_REPORTS / max(len(progress), 800))
-        fading: Floats = np.exp(-progress / (share * progress.max(initial=1e-30)))
-        return self.weights * fading
+    @lazy
+    def progress(self) -> Floats:
+        """The share of the reports on the subject that stands up to each text."""
+        running = np.cumsum(self._on_subject * self.texts.reports, dtype=np.float64)
+        shares: Floats = running / running.max(initial=1e-30)
+        return shares
+
+    @lazy
+    def opening(self) -> Floats:
+        """The weights of the reports on the subject, fading by e with each opening's share of them."""
+        share = OPENING_REPORTS / max(len(self.texts), FEWEST_REPORTS)
+        fading: Floats = np.exp(-self.progress / share)
+        return self._on_subject * fading
+
+    @lazy
+    def _on_subject(self) -> Floats:
+        """The weights, less for texts without a much used term: an export may begin before its event."""
+        posts = self.texts.posts
+        used = np.bincount(posts.terms, np.repeat(self.weights, posts.term_count))
+        most = Rows(posts.term_offsets, posts.terms, used[posts.terms].astype(np.float32)).largest()
+        return self.weights * np.minimum(most / (SUBJECT_SHARE * most.max(initial=1e-30)), 1) ** 2
 
 
 def priorities(texts: Texts) -> Floats:
@@ -89,7 +107,7 @@ def shortlist(
     reported = (
         np.bincount(owners, np.repeat(sample.weights * sample.texts.reports, said.term_count)) ** MASS_POWER
     )
-    opening = np.sqrt(np.bincount(owners, np.repeat(sample.opening(OPENING), said.term_count)))
+    opening = np.sqrt(np.bincount(owners, np.repeat(sample.opening, said.term_count)))
     idf, merit = model.idf[terms], texts.reports / np.maximum(posts.term_count, 1) ** LENGTH_POWER
     mass, key_terms = sum_and_top(reported * idf)[0], sum_and_top(np.minimum(reported, KEY_MASS) * idf)[1]
     worths = worth(term_surprises(posts, steps, surprises, model.term_space), posts.terms, model)

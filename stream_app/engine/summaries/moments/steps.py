@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from offline.base.arrays import offsets_of
 from offline.base.kernels import Floats, Ints, kernel
+from offline.base.lazy import lazy
 from stream_app.engine.grid.columns import Columns
 
 POSTS, VOICES, REPORTS = range(3)
@@ -40,7 +40,7 @@ class Steps:
     def __len__(self) -> int:
         return len(self.first_us)
 
-    @cached_property
+    @lazy
     def offsets(self) -> Ints:
         return offsets_of(self.sizes)
 

@@ -3,11 +3,10 @@
 mass(stem) = (Σ voice · report score² over the texts that have it)^0.6 · idf
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from offline.base.kernels import Floats, Ints
+from offline.base.lazy import lazy
 from stream_app.engine.summaries.moments.finding import find_moments, moments_told
 from stream_app.engine.summaries.moments.groups import distinct
 from stream_app.engine.summaries.moments.outline import Outline
@@ -26,6 +25,8 @@ COPY_COSINE, TOLD_COSINE = 0.7, 0.3
 """A report more like a post than the first is no independent one. From the second, the post tells it."""
 SPREAD = 1.3
 """It spends another term's surprise too, by this times the share of its reports nearby that are like it."""
+GREAT_MOMENT = 80.0
+"""The strength of a moment that no summary should miss."""
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its stems with a pick is never taken."""
 
@@ -47,6 +48,7 @@ class Story:
         idf, voices = stems.idf[self.stem_ids], self.by_stem(weights / said.reports)
         self.mass = self.by_stem(weights * said.reports) ** MASS_POWER * idf
         self.names, self.specific = stems.names[self.stem_ids], stems.specific[self.stem_ids]
+        self.own = stems.own[self.stem_ids]
         self.rare, self._numbers = voices < 2.5, stems.numbers[self.stem_ids]
         self.masses = self.stems.dot(self.mass)
         self.most_mass = self.masses.max(initial=1e-9)
@@ -57,6 +59,9 @@ class Story:
         self.surprise = self.stems.holding(worth(surprises, posts.terms, model))
         self.moments = find_moments(outline)
         self.moment = moments_told(posts, self.moments)
+        strengths = np.array([*(moment.strength for moment in self.moments), 0])
+        self.greatness = np.minimum(strengths / GREAT_MOMENT, 1)[self.moment]
+        """Of the moment that each candidate tells, from 0 to 1."""
         self.surge = self.stems.holding(surprises).largest()
         self.nearness = np.exp(-np.arange(len(steps)) / NEAR_STEPS).round(2)
         """By the number of steps between two posts."""
@@ -76,7 +81,7 @@ class Story:
         """Add up a value of the reports for each stem that they have."""
         return self.report_stems.by_column(by_report, len(self.stem_ids))
 
-    @cached_property
+    @lazy
     def centrality(self) -> Floats:
         """How much each candidate uses the stems that most reports use, as a share of the median."""
         used = self.stems.dot(self.by_stem(self.sample.weights) * (self.specific + 0.1))
@@ -89,7 +94,7 @@ class Story:
         """Like `cosines_to`, as if no post had numbers."""
         return self._wordings.dot(self._wordings.dense(candidate, len(self.stem_ids)))
 
-    @cached_property
+    @lazy
     def _wordings(self) -> Rows:
         return unit_rows(self.vectors, 1.0 - self._numbers)
 
@@ -107,7 +112,7 @@ class Untold:
         self.retellings = np.zeros(len(self.free))
         """How many picks tell each candidate's moment."""
         self.mass, self.surprise = story.mass, story.surprise
-        self.likeness, self.likeness_nearby, self.echo, self.nearness = np.zeros((4, len(self.free)))
+        self.likeness, self.likeness_nearby, self.echo = np.zeros((3, len(self.free)))
         """Each candidate's highest, to any pick. Its echo is the share of its support that a pick has."""
 
     def tell(self, pick: int) -> None:
@@ -136,4 +141,3 @@ class Untold:
         self.likeness = np.maximum(self.likeness, cosines)
         self.likeness_nearby = np.maximum(self.likeness_nearby, cosines * near)
         self.echo = np.maximum(self.echo, echo * near)
-        self.nearness = np.maximum(self.nearness, near)

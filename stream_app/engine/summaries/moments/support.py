@@ -1,13 +1,13 @@
 """Which reports back a candidate: those of the sample that say much the same."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from offline.base.arrays import offsets_of
 from offline.base.kernels import Floats, Ints, Mask, kernel
+from offline.base.lazy import lazy
 from stream_app.engine.grid.columns import Columns
 
 LEAST_COSINE, LEAST_SHARED = 0.2, 2
@@ -24,7 +24,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @cached_property
+    @lazy
     def rows(self) -> Ints:
         """The row of each entry."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
@@ -55,7 +55,7 @@ class Rows:
         """Return each row's largest value, or 0."""
         return _largest(self.offsets, self.values)
 
-    @cached_property
+    @lazy
     def sums(self) -> Floats:
         return _sums(self.offsets, self.values)
 

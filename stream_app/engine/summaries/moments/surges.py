@@ -16,6 +16,9 @@ EBB = 3.0
 TOGETHER = 0.5
 """A term joins a moment if this share of the posts that have it have the moment's terms too."""
 SAME_ONSET_STEPS = 2
+RIVAL_SHARE = 0.2
+"""A surge with this share of a moment's strength stays out of it, if it comes wholly before or after its
+second term. One tag, such as a ceremony's, may cover several moments within a step."""
 FEWEST_POSTS = 5
 LONGEST_SHARE = 0.2
 """A moment lasts for at most this share of the steps. A term that stays high twice as long from the
@@ -29,6 +32,7 @@ class Surges(NamedTuple):
     slots: Ints
     usual: Floats
     """The share of the voices that was expected."""
+    strengths: Floats
 
 
 class Uses(NamedTuple):
@@ -39,7 +43,7 @@ class Uses(NamedTuple):
     posts: Floats
     """Its posts in each step."""
     texts: Mask
-    """Which of the digest's texts have it. Those of step i are `bounds[i]:bounds[i + 1]`."""
+    """Which of the digest's texts, in time order, have it. Those of step i are `bounds[i]:bounds[i + 1]`."""
     bounds: Ints
 
 
@@ -115,9 +119,25 @@ def _join(
                 joined[slot] = shared >= (
                     min(least, TOGETHER / 2 * tellers) if apart <= SAME_ONSET_STEPS else least
                 )
+                if (
+                    joined[slot]
+                    and size > 1
+                    and surges.strengths[other] > RIVAL_SHARE * surges.strengths[surge]
+                ):
+                    joined[slot] = _overlap(own, texts[first[1]][span[0] : span[1]])
                 if joined[slot] and size < len(first):
                     first[size] = slot
                     size += 1
+
+
+@kernel
+def _overlap(some: Mask, others: Mask) -> bool:
+    """Tell whether the middle halves of two sets of texts overlap in time, or either is too small to say."""
+    one, other = np.flatnonzero(some), np.flatnonzero(others)
+    if min(len(one), len(other)) < 3:
+        return True
+    low, high = len(one) // 4, len(other) // 4
+    return bool(one[low] <= other[-1 - high] and other[high] <= one[-1 - low])
 
 
 @kernel

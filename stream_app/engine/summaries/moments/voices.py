@@ -7,13 +7,13 @@ for the k-th text with its wording, and the j-th of its author's in TURN_MINUTES
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from offline.base.arrays import spans
 from offline.base.kernels import Floats, Ints, Mask, kernel
+from offline.base.lazy import lazy
 from offline.base.times import MINUTE_US, SECOND_US
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, places, spread_out
@@ -50,7 +50,7 @@ class Texts:
     def __len__(self) -> int:
         return len(self.keys)
 
-    @cached_property
+    @lazy
     def reports(self) -> Floats:
         return report_scores(self.posts)
 

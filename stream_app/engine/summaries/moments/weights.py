@@ -42,6 +42,8 @@ class Stems:
     """From 0 for a stem that other events use as much, to 1 for one of this event alone."""
     names: Floats
     numbers: Mask
+    own: Mask
+    """The weights do not know it, so it is a word of this event or of its language."""
 
 
 @lru_cache(maxsize=4)
@@ -58,4 +60,7 @@ def stems_of(model: Model, weights: Weights) -> Stems:
     specific = np.clip(np.log(shares / usual[ids]) / SPECIFIC, 0, 1)
     numbers = np.zeros(model.term_space, np.bool_)
     numbers[[at for stem, at in first.items() if stem[:1].isdigit()]] = True
-    return Stems(ids, np.maximum(-np.log(shares), 0.01), specific, model.names.astype(np.float64), numbers)
+    own = np.zeros(model.term_space, np.bool_)
+    own[[first[stem] for stem in first.keys() - weights.stems.keys()]] = True
+    idf = np.maximum(-np.log(shares), 0.01)
+    return Stems(ids, idf, specific, model.names.astype(np.float64), numbers, own & ~numbers)

@@ -108,7 +108,7 @@ def test_sensitivity_gives_more_or_fewer():
     posts = stream(moments=[(1500, BRIDGE)])
     for post in posts[3000:3100:6]:
         post["text"] += " fireworks"
-    assert [len(alerts_of(posts, sensitivity=value)) for value in (0.1, 1, 4)] == [0, 1, 2]
+    assert [len(alerts_of(posts, sensitivity=value)) for value in (0.05, 1, 4)] == [0, 1, 2]
 
 
 def scanned(scan, event, before_us=None):

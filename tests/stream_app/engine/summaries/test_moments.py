@@ -80,7 +80,7 @@ def test_a_repost_storm_is_told_once_by_its_original(summarize):
         forms = [whole, whole, f"wow {whole}", f"{whole[:-18]}…"]
         stream.post("storm", 20 + n / 300, forms[n % 4])
     summary = summarize(stream, length=5)
-    assert labels(summary)[:2] == ["capsize", "record"] and "storm" not in labels(summary)
+    assert sorted(labels(summary)) == ["capsize", "chatter", "chatter", "chatter", "record"]
     (told,) = (post for post in summary.posts if post.id == original["id"])
     assert told.copies > 750
 
@@ -89,9 +89,9 @@ def test_two_moments_a_minute_apart_are_both_told_once(summarize):
     stream = Stream().chatter()
     stream.moment("first", 30, "Gold medal won by Halvorsen in single sculls final", voices=300)
     stream.moment("second", 31, "Gold medal won by Okafor in coastal sprint final", voices=100)
-    found = labels(summarize(stream, length=3))
+    found = labels(summarize(stream, length=5))
     assert sorted(found[:2]) == ["first", "second"]
-    assert found[2] == "chatter"
+    assert found[2:] == ["chatter"] * 3
 
 
 def test_a_story_that_spreads_slowly_is_told_once_by_its_original(summarize):
@@ -100,7 +100,7 @@ def test_a_story_that_spreads_slowly_is_told_once_by_its_original(summarize):
     for n in range(1, 1200):  # ever faster, for half an hour
         own = " ".join(stream.random.sample(RECORD.split(), 5))
         stream.post("record", 10 + 3 * n ** (1 / 3), f"{own} {stream.words(4)}")
-    assert labels(summarize(stream, length=2)) == ["original", "chatter"]
+    assert labels(summarize(stream, length=4)) == ["original", "chatter", "chatter", "chatter"]
 
 
 def test_a_post_says_why_it_is_there(summarize):

@@ -5,8 +5,8 @@ import pytest
 
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.summaries.digest import join_digests
-from stream_app.engine.summaries.moments.choice import Scorer
 from stream_app.engine.summaries.moments.outline import outline
+from stream_app.engine.summaries.moments.scoring import Scorer
 from stream_app.engine.summaries.moments.signals import AGAINST, CHANGING, EDITING, FIXED, SIGNALS
 from stream_app.engine.summaries.moments.story import Story, Untold
 from stream_app.engine.summaries.moments.weights import Stems, shipped
@@ -14,7 +14,7 @@ from tests.columns import columns
 
 SPACE = 3000
 TAG, NAME, USUAL = 0, 20, 30
-STORY, BIG, SLOW, NAMED, PLAIN = ([*range(first, first + 6)] for first in (1, 10, 40, NAME, USUAL))
+STORY, BIG, SLOW, NAMED, PLAIN, FOREIGN = ([*range(at, at + 6)] for at in (1, 10, 40, NAME, USUAL, 50))
 MINUTE = 50
 
 
@@ -31,14 +31,14 @@ def rare(number, count=4):
 PROBES = {
     "plain": (5, [TAG, *rare(0)], {}),
     "reporting": (5, [TAG, *rare(1)], {"report": 240}),
-    "long": (5, [TAG, *rare(2, 9)], {}),
     "reply": (5, [TAG, *rare(3)], {"traits": Trait.REPLY}),
     "question": (5, [TAG, *rare(4)], {"traits": Trait.QUESTION}),
     "quotation": (5, [TAG, *rare(5)], {"traits": Trait.QUOTE}),
     "cut": (5, [TAG, *rare(6)], {"traits": Trait.CUT}),
     "reposted": (5, [TAG, *rare(7)], {"reposts": 90}),
     "retyped": (5, [TAG, *rare(8)], {}),
-    "stray": (5, rare(9, 5), {}),
+    "aside": (5, rare(9, 5), {}),
+    "foreign": (40, FOREIGN[:4], {}),
     "chatter": (5, [TAG, 100, 200, 300, 400], {}),
     "teller": (MINUTE, [TAG, *STORY[:4]], {}),
     "reteller": (MINUTE, [TAG, *STORY[:2], *STORY[4:], *rare(10, 2)], {}),
@@ -52,7 +52,6 @@ PROBES = {
 CASES = {
     # The signal is higher for the first post than for the second, once the third is picked.
     "report": ("reporting", "plain", None),
-    "length": ("long", "plain", None),
     "reply": ("reply", "plain", None),
     "question": ("question", "plain", None),
     "quotation": ("quotation", "plain", None),
@@ -61,7 +60,9 @@ CASES = {
     "template": ("retyped", "plain", None),
     "rare stems": ("plain", "chatter", None),
     "timely": ("teller", "slow", None),
-    "off the subject": ("stray", "plain", None),
+    "off the subject": ("aside", "plain", None),
+    "stray": ("foreign", "named", None),
+    "routine": ("slow", "teller", None),
     "specific mass": ("teller", "usual", None),
     "name mass": ("named", "teller", None),
     "support": ("slow", "plain", None),
@@ -69,13 +70,12 @@ CASES = {
     "support left": ("big", "reteller", "teller"),
     "surprise": ("teller", "slow", None),
     "surge": ("big", "teller", None),
-    "surprise left": ("big", "reteller", "teller"),
+    "moment": ("big", "reteller", "teller"),
     "moment told": ("reteller", "bystander", "teller"),
     "said already": ("latecomer", "big", "teller"),
     "likeness": ("latecomer", "big", "teller"),
     "likeness nearby": ("reteller", "latecomer", "teller"),
     "echo": ("reteller", "bystander", "teller"),
-    "nearness": ("bystander", "plain", "teller"),
 }
 
 
@@ -98,6 +98,7 @@ def story():
         crowd += [
             (minute, [*random.choice(terms, 4, replace=False).tolist(), *idle(2)]) for minute in minutes
         ]
+    crowd += [(40, [*random.choice(FOREIGN, 4, replace=False).tolist(), *idle(2)[1:]]) for _ in range(12)]
     posts += [(minute, terms, {}, 100 + at) for at, (minute, terms) in enumerate(crowd)]
     posts += [(*PROBES["retyped"], list(PROBES).index("retyped"))] * 6
     minutes, terms, given, keys = zip(*sorted(posts, key=lambda post: post[0]), strict=True)
@@ -105,9 +106,8 @@ def story():
     fields = {name: [int(own.get(name, usual)) for own in given] for name, usual in defaults.items()}
     made, model = columns(minutes, terms, copy_key=keys, **fields), Model()
     ids = np.arange(SPACE)
-    stems = Stems(
-        ids, np.where(ids == TAG, 0.1, 4.0), 1.0 - np.isin(ids, PLAIN), np.isin(ids, NAMED) * 1.0, ids < 0
-    )
+    idf, names = np.where(ids == TAG, 0.1, 4.0), np.isin(ids, NAMED + FOREIGN) * 1.0
+    stems = Stems(ids, idf, 1.0 - np.isin(ids, PLAIN), names, numbers=ids < 0, own=ids == TAG)
     return Story(outline(join_digests([made], model), Columns.joined([]), model, 2000), stems)
 
 

@@ -139,3 +139,34 @@ def test_a_topic_is_named_by_phrases_with_common_terms_and_loses_removed_words(t
         assert post.topic_name in [topic.name for topic in event.topics().topics]
         event.remove(ids=[post["id"] for post in stream.posts if post["id"].startswith("record")])
         assert not any("achieng" in topic.name.lower() for topic in event.topics().topics)
+
+
+def test_the_lead_is_found_in_an_export_that_begins_before_its_event(tmp_path):
+    stream = Stream()
+    for n in range(500):
+        stream.post("chatter", n / 10, f"{stream.words(7)} {n}")
+    stream.moment("capsize", 60, "Norwegian boat capsizes, 2 crew missing, coastguard confirms", voices=90)
+    stream.moment("record", 90, "Police confirm 3 rowers injured as officials evacuate pavilion", voices=400)
+    with opened(stream, tmp_path) as event:
+        assert labels(event.summarize(length=2)) == ["capsize", "record"]
+
+
+def test_a_chat_without_a_great_moment_opens_with_its_gist(tmp_path):
+    stream = Stream().chatter(minutes=10, rate=150)
+    for n in range(600):
+        own = stream.random.choice(["halvorsen", "champion", "unbeaten"])
+        stream.post("chatter", n / 60, f"{own} {stream.words(6)} #regatta")
+    stream.post("gist", 1, f"halvorsen is the unbeaten champion {stream.words(3)} #regatta")
+    stream.moment("joke", 5, "seagull steals umpire sandwich again", voices=15)
+    with opened(stream, tmp_path) as event:
+        assert labels(event.summarize(length=2)) == ["gist", "joke"]
+
+
+def test_two_moments_under_one_tag_within_a_step_are_both_found(tmp_path):
+    stream = Stream().chatter(minutes=6000, rate=1)
+    for minute, names in ((3000, ("Halvorsen", "sculls")), (3010, ("Okafor", "sprint"))):
+        for n in range(120):
+            stream.post("medal", minute + n / 40, f"#podium {names[0]} {stream.words(4)} {names[1]}")
+    with opened(stream, tmp_path) as event:
+        first, second = sorted(event.bursts().bursts, key=lambda burst: burst.start)
+    assert "halvorsen" in first.terms and "okafor" in second.terms and "okafor" not in first.terms
