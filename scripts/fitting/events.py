@@ -82,7 +82,8 @@ class Judged:
     def halves(self) -> list[tuple[int, int, int]]:
         """Likewise for the first, middle and last half of the posts, unless the event has slices."""
         quarters_us = self.posts.time_us[np.linspace(0, len(self.ids) - 1, 5).astype(int)].tolist()
-        return [] if self.frames[1:] else [(*quarters_us[at : at + 3 : 2], HALF_LENGTH) for at in range(3)]
+        halves = [(quarters_us[at], quarters_us[at + 2], HALF_LENGTH) for at in range(3)]
+        return [] if self.frames[1:] else halves
 
     def _among(self, ids: list[str]) -> Mask:
         chosen = set(ids)

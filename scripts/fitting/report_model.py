@@ -35,6 +35,8 @@ INFORMATIVE_SHARE = 0.3
 TELLERS, OTHERS = 2500, 4000
 """The most posts of each sort that an event gives."""
 MARK_SCALE, ROOT_SCALE = 0.5, 0.7
+MOST_WEIGHT = 7.0
+"""No word makes a report by itself: in another field it may mean something else, as "booked" does."""
 LEAST_HAPPENING = 25
 """No happening weighs less than this percentile of them."""
 HAPPENINGS = {
@@ -77,7 +79,7 @@ def fit_report_score(events: Sequence[Judged]) -> Weights:
     by_stem[happening] = by_stem[happening].clip(np.percentile(by_stem[happening], LEAST_HAPPENING))
     shares = _usual_shares(events)
     form = zip((*WORD_MARKS, *TRAIT_MARKS, "bias"), (marks * MARK_SCALE).tolist(), strict=True)
-    stems = sorted(zip(general, by_stem.tolist(), strict=True))
+    stems = sorted(zip(general, by_stem.clip(max=MOST_WEIGHT).tolist(), strict=True))
     return Weights(
         signals={},
         form={mark: round(weight, 3) for mark, weight in form},

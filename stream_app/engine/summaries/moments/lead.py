@@ -39,4 +39,5 @@ def lead_scores(story: Story, scores: Floats) -> Floats | None:
 
 def _said(story: Story, by_stem: Floats) -> Floats:
     said = story.stems.dot(by_stem)
-    return np.log(said / said.max(initial=1e-9) + 0.05)
+    shares: Floats = said / said.max(initial=1e-9)
+    return np.log(shares + np.float64(0.05))

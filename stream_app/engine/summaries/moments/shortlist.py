@@ -62,7 +62,8 @@ class Sample:
         posts = self.texts.posts
         used = np.bincount(posts.terms, np.repeat(self.weights, posts.term_count))
         most = Rows(posts.term_offsets, posts.terms, used[posts.terms].astype(np.float32)).largest()
-        return self.weights * np.minimum(most / (SUBJECT_SHARE * most.max(initial=1e-30)), 1) ** 2
+        shares: Floats = np.minimum(most / (SUBJECT_SHARE * most.max(initial=1e-30)), 1)
+        return self.weights * np.square(shares)
 
 
 def priorities(texts: Texts) -> Floats:

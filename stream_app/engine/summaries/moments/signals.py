@@ -40,16 +40,17 @@ def _routine(story: Story) -> Floats:
     support = story.support.sums
     lift = (story.support_nearby.sums + story.slight) / (support * nearby + story.slight)
     even: Floats = np.clip(1 - np.log(lift) / np.log(TIMELY_LIFT), 0, 1)
-    return even * support / (support + 5 * story.slight) * story.greatness.max()
+    rated: Floats = even * support / (support + 5 * story.slight) * story.greatness.max()
+    return rated
 
 
 def _moment_left(story: Story, untold: Untold) -> Floats:
-    return story.greatness * (untold.retellings == 0)
+    return np.where(untold.retellings, 0, story.greatness)
 
 
 def _said_already(story: Story, untold: Untold) -> Floats:
     """The share of its mass that is spent. A great new moment may well have the names of an earlier one."""
-    spent = 1 - (story.stems.dot(untold.mass) + 1e-9) / (story.masses + 1e-9)
+    spent: Floats = 1 - (story.stems.dot(untold.mass) + 1e-9) / (story.masses + 1e-9)
     return spent * (1 - _moment_left(story, untold))
 
 
@@ -98,7 +99,7 @@ AGAINST |= {"stray", "routine", "moment told", "said already", "likeness", "like
 EDITING = {
     "surge": 0.35,
     "moment": 1.7,
-    "routine": -2.6,
+    "routine": -2.3,
     "stray": -1.2,
     "timely": 0.7,
     "said already": -1.0,
@@ -107,7 +108,7 @@ EDITING = {
     "template": 0.15,
     "likeness nearby": -1.0,
     "moment told": -0.5,
-    "reposts": 0.4,
+    "reposts": 0.3,
     "off the subject": -0.5,
     "quotation": -0.3,
     "cut off": -0.15,

@@ -55,18 +55,18 @@ def group_surges(surges: Surges, uses: Uses, first_step: int) -> Ints:
     for surge in range(len(left)):
         if not left[surge]:
             continue
-        slot, step, posts = surges.slots[surge], surges.steps[surge], 0.0
+        slot, step = surges.slots[surge], surges.steps[surge]
         low, high = _extent(uses.shares[slot], step, surges.usual[surge], first_step)
         lasting, high = low == 0 and high > 2 * longest, min(high, max(low, step) + longest)
-        for at in range(low, high):
-            posts += uses.posts[slot, at]
         texts, during = (uses.bounds[low], uses.bounds[high]), _during(surges, left, min(low - 1, step), high)
         joined, own = np.zeros(len(uses.texts), np.bool_), uses.texts[slot][texts[0] : texts[1]]
         joined[slot] = True
-        if _count(own, own) and posts >= FEWEST_POSTS and not lasting:
+        if _count(own, own) and uses.posts[slot, low:high].sum() >= FEWEST_POSTS and not lasting:
             row = found[size]
-            row[0], row[1], row[2], row[3], row[4] = surge, low, high, posts + 0.5, slot
-            _join(surge, surges, during, uses.texts, texts, joined, row[4:])
+            row[0], row[1], row[2], row[4] = surge, low, high, slot
+            if _join(surge, surges, during, uses.texts, texts, joined, row[4:]):
+                row[4], row[5] = row[5], row[4]  # the first term is what is counted, so it must be its own
+            row[3] = uses.posts[row[4], low:high].sum() + 0.5
             size += 1
         for other in during:
             left[other] = not joined[surges.slots[other]]
@@ -99,12 +99,13 @@ def _during(surges: Surges, left: Mask, low: int, high: int) -> Ints:
 @kernel
 def _join(
     surge: int, surges: Surges, during: Ints, texts: Mask, span: tuple[int, int], joined: Mask, first: Ints
-) -> None:
+) -> bool:
     """Mark the slots of the surges whose terms are used with this one's, and list the first in `first`.
 
     A term that began with it may also join by way of those first ones: people tell one thing in
-    different words.
+    different words. Return whether the first term has a rival moment too.
     """
+    has_rival = False
     telling, size = np.zeros(span[1] - span[0], np.bool_), 1
     for indirect in (False, True):
         for slot in first[:size]:
@@ -125,9 +126,11 @@ def _join(
                     and surges.strengths[other] > RIVAL_SHARE * surges.strengths[surge]
                 ):
                     joined[slot] = _overlap(own, texts[first[1]][span[0] : span[1]])
+                    has_rival |= not joined[slot]
                 if joined[slot] and size < len(first):
                     first[size] = slot
                     size += 1
+    return has_rival
 
 
 @kernel

@@ -156,8 +156,8 @@ def test_a_chat_without_a_great_moment_opens_with_its_gist(tmp_path):
     for n in range(600):
         own = stream.random.choice(["halvorsen", "champion", "unbeaten"])
         stream.post("chatter", n / 60, f"{own} {stream.words(6)} #regatta")
-    stream.post("gist", 1, f"halvorsen is the unbeaten champion {stream.words(3)} #regatta")
-    stream.moment("joke", 5, "seagull steals umpire sandwich again", voices=15)
+    stream.post("gist", 0.2, f"halvorsen is the unbeaten champion {stream.words(4)} #regatta")
+    stream.moment("joke", 5, "seagull steals umpire sandwich again", voices=30)
     with opened(stream, tmp_path) as event:
         assert labels(event.summarize(length=2)) == ["gist", "joke"]
 
@@ -170,3 +170,4 @@ def test_two_moments_under_one_tag_within_a_step_are_both_found(tmp_path):
     with opened(stream, tmp_path) as event:
         first, second = sorted(event.bursts().bursts, key=lambda burst: burst.start)
     assert "halvorsen" in first.terms and "okafor" in second.terms and "okafor" not in first.terms
+    assert (first.posts, second.posts, first.start, second.start) == (120, 120, at(3000), at(3010))
