@@ -8,10 +8,11 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from aiohttp import web
 from kafka.admin import (
     ACL,
     ACLOperation,
@@ -21,6 +22,7 @@ from kafka.admin import (
     ResourceType,
 )
 
+import stream_app
 from offline.base.errors import StreamGridError
 from scripts.local_kafka import LocalKafka, free_port
 from scripts.local_worker import wait_for
@@ -29,12 +31,14 @@ from stream_app.kafka.address import Layout
 from stream_app.kafka.cluster import Cluster
 from stream_app.kafka.replay import replay
 from stream_app.kafka.security import load_security, tls_fault
-from tests.stream_app.kafka.helpers import assert_like_embedded, refusal, status_when, streamgrid
+from tests.stream_app.feeds import servers
+from tests.stream_app.kafka.helpers import assert_like_embedded, publish, refusal, status_when, streamgrid
 
 RIGHTS = {
     "worker": [("TOPIC", "", "READ"), ("TOPIC", "", "WRITE"), ("GROUP", "", "READ")],
     "asker": [("TOPIC", "requests", "WRITE"), ("TOPIC", "summaries", "READ"), ("TOPIC", "replies", "READ")],
 }
+RIGHTS["watcher"] = [("TOPIC", "alerts", "READ")]
 RIGHTS["replayer"] = [*RIGHTS["asker"], ("TOPIC", "posts", "WRITE")]
 
 
@@ -133,6 +137,34 @@ def login():
             )
         )
         server.shutdown()
+
+
+def test_a_watch_needs_only_to_read_and_says_that_its_webhook_keeps_no_place(
+    managed, login, monkeypatch, caplog
+):
+    grant(managed, "watched")
+    post = dict.fromkeys(("author", "url", "topic")) | {
+        "id": "1",
+        "time": "2025-01-01T00:00Z",
+        "text": "a fire",
+    }
+    post |= {"media": [], "topic_terms": [], "rank": 1, "score": 20, "copies": 1}
+    alert = {"at": post["time"], "from": post["time"], "terms": ["fire"], "posts": 9, "post": post}
+    publish(f"kafka://{managed.address}/watched", "alerts", [json.dumps(alert).encode()], key=b"1")
+    for name, value in login("watcher").items():
+        monkeypatch.setenv(name, value)
+    taken = []
+
+    async def hook(request):
+        taken.append(await request.json())
+        return web.Response()
+
+    with servers.server({"/hook": hook}) as port:
+        url, address = f"kafka://{managed.oauth}/watched", f"http://127.0.0.1:{port}/hook"
+        with closing(stream_app.watch(url, from_start=True, webhook=address)) as alerts:
+            assert next(alerts).post.text == "a fire"
+            wait_for(lambda: taken, "the webhook")
+    assert caplog.text.count("Read on the group watched.webhook-") == 1
 
 
 def test_users_with_just_the_listed_rights_and_oauth_tokens(managed, login, demo, start_worker):
