@@ -9,7 +9,7 @@ from stream_app.engine.answers.showing import picked
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.summaries.frame import Frame, Pick
 from stream_app.engine.summaries.vectors import best_first
-from stream_app.engine.tracing.claims import Claim, shared_terms
+from stream_app.engine.tracing.claims import Claim, plain_likeness, shared_terms
 
 WIDELY_REPOSTS, LEAST_REPORT = 10, 0.4
 LEAST_LIKENESS = 0.22
@@ -28,9 +28,11 @@ def with_corrections(frame: Frame, picks: list[Pick], length: int) -> list[Pick]
         near = np.flatnonzero((pool.time_us > post.time_us[0]) & (shared_terms(pool, post, frame.model) >= 2))
         if place is None or not len(near):
             continue
-        claim = Claim(post, frame.texts(post)[0], frame.model, kin=False)
-        likeness = claim.likeness(pool.take(near))
+        likeness = plain_likeness(pool, post, frame.model)[near]
         near = near[best_first(likeness)[: min(READ_POSTS, np.count_nonzero(likeness >= LEAST_LIKENESS))]]
+        if not len(near):
+            continue
+        claim = Claim(post, frame.texts(post)[0], frame.model, kin=False)
         clear = np.array([claim.denial_by(text) for text in frame.texts(pool.take(near))])
         if clear.any():
             shown = {

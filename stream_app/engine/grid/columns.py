@@ -1,8 +1,9 @@
 """Assigned posts as parallel arrays: everything that selection needs, and no text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
+from operator import getitem
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -145,6 +146,7 @@ class Columns:
         if low == 0 and high == len(self):
             return self
         return self._select(
+            getitem,
             slice(low, high),
             slice(self.term_offsets[low], self.term_offsets[high]),
             slice(self.picture_offsets[low], self.picture_offsets[high]),
@@ -159,14 +161,15 @@ class Columns:
         """Return copies. A view, even an empty one, would keep a stored block's bytes in memory."""
         posts = posts.astype(np.int64, copy=False)
         pictures = _entries(self.picture_offsets, posts) if len(self.picture_keys) else posts[:0]
-        return self._select(posts, _entries(self.term_offsets, posts), pictures)
+        return self._select(np.ndarray.take, posts, _entries(self.term_offsets, posts), pictures)
 
     def where(self, keep: Mask) -> Self:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
-    def _select(self, posts: Any, terms: Any, pictures: Any) -> Self:
+    def _select(self, get: Callable[[Any, Any], Any], posts: Any, terms: Any, pictures: Any) -> Self:
         groups = ((POST_FIELDS, posts), (TERM_FIELDS, terms), (PICTURE_FIELDS, pictures))
-        return type(self)(**{name: getattr(self, name)[index] for names, index in groups for name in names})
+        own = vars(self)
+        return type(self)(**{name: get(own[name], index) for names, index in groups for name in names})
 
 
 def time_order(time_us: Ints, id_key: Ints, version: Ints) -> Ints:

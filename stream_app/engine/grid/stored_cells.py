@@ -21,7 +21,7 @@ from stream_app.engine.summaries.digest import (
     merge_digests,
 )
 
-DERIVATION = 6
+DERIVATION = 7
 """Raise it whenever the same posts and model give other columns or cells. Events then derive them again."""
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from offline.base.arrays import Arrays, pack_arrays, unpack_arrays
-from offline.base.kernels import Floats
+from offline.base.kernels import Floats, Ints
 from offline.model.model import Model
 from stream_app.engine.grid.columns import FIELDS, Columns
 from stream_app.engine.summaries.moments.shortlist import Sample, merge_samples, shortlist
@@ -24,9 +24,9 @@ from stream_app.engine.summaries.moments.steps import (
     single_steps,
 )
 from stream_app.engine.summaries.moments.surprise import rises
-from stream_app.engine.summaries.moments.voices import Texts, find_texts, merge_texts
+from stream_app.engine.summaries.moments.voices import Texts, find_texts, fold_copies
 
-STEPS, STEP_VOICES, ENTRIES = 200, 10, 16_000
+STEPS, STEP_VOICES, ENTRIES = 200, 10, 8000
 LEAST_REPORT = 0.15
 """Added to each report score in the steps. Where few posts read as reports, a handful would make a surge."""
 
@@ -53,22 +53,27 @@ def merge_digests(parts: Sequence[Digest], model: Model) -> Digest:
 def full_digest(posts: Columns, model: Model) -> Digest:
     """Return a digest that leaves out only campaigns, and those only if there is something else."""
     at, texts = find_texts(posts)
+    kept = texts.without_campaigns()
+    return Digest(steps_of(posts, at, texts, model), Sample(kept, 0.0), kept)
+
+
+def steps_of(posts: Columns, at: Ints, texts: Texts, model: Model) -> Steps:
+    """Count the terms of some posts, given what `find_texts` finds in them."""
     weights: Floats = np.zeros((len(posts), 3), np.float32)
     weights[:, POSTS], weights[at, VOICES] = 1, texts.voices
     weights[at, REPORTS] = texts.voices * (texts.reports + LEAST_REPORT)
-    texts = texts.without_campaigns()
-    return Digest(_fewer(single_steps(posts, weights), model), Sample(texts, 0.0), texts)
+    return _fewer(single_steps(posts, weights), model)
 
 
 def join_digests(pieces: Iterable[Digest | Columns], model: Model) -> Digest:
     """Join consecutive digests or runs of posts: draw one sample, and keep all the steps and candidates."""
     parts = [piece if isinstance(piece, Digest) else full_digest(piece, model) for piece in pieces]
-    candidates = merge_texts([part.candidates for part in parts])
-    steps, sample = (
-        Steps.joined([part.steps for part in parts]),
-        merge_samples([part.sample for part in parts]),
-    )
-    return Digest(steps, sample, candidates.without_campaigns() if len(parts) > 1 else candidates)
+    candidates = parts[0].candidates
+    if len(parts) > 1:
+        at, folded = fold_copies(Texts.joined([part.candidates for part in parts]))
+        candidates = folded.without_campaigns(at)
+    steps = Steps.joined([part.steps for part in parts])
+    return Digest(steps, merge_samples([part.sample for part in parts]), candidates)
 
 
 def encode_digest(digest: Digest) -> bytes:

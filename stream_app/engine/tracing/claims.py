@@ -33,8 +33,7 @@ class Claim:
     def __init__(self, post: Columns, text: str, model: Model, *, kin: bool = True) -> None:
         self.post, self._text = post, text
         self._stance, self._idf = Stance.of(text), model.idf
-        idf, spelt = model.idf[post.terms], _spelt(post, text, model)
-        self._weights = idf / np.float32(max(float(np.linalg.norm(idf)), 1e-9))
+        self._weights, spelt = _unit_weights(post, model), _spelt(post, text, model)
         self._stems = {stem(word): float(model.idf[t]) for t, own in spelt.items() for word in words_of(own)}
         self._common = {stem(word) for t, own in spelt.items() if model.common[t] for word in words_of(own)}
         self._places = np.full(model.term_space, -1, np.int32)
@@ -95,11 +94,23 @@ class Claim:
         return order[ranks], scores[ranks]
 
 
+def plain_likeness(posts: Columns, post: Columns, model: Model) -> Floats:
+    """Return the likeness of some posts to another, without kin. It needs no text."""
+    places = np.full(model.term_space, -1, np.int32)
+    places[post.terms] = np.arange(len(post.terms))
+    return _cosines(posts.term_offsets, posts.terms, places, _unit_weights(post, model), model.idf, 0.0)[0]
+
+
 def shared_terms(posts: Columns, post: Columns, model: Model) -> Ints:
     """Count each post's terms that another has too, but for the common ones."""
     wanted = np.zeros(model.term_space, bool)
     wanted[post.terms] = ~model.common[post.terms]
     return np.diff(offsets_of(wanted[posts.terms])[posts.term_offsets])
+
+
+def _unit_weights(post: Columns, model: Model) -> Floats:
+    idf = model.idf[post.terms]
+    return idf / np.float32(max(float(np.linalg.norm(idf)), 1e-9))
 
 
 def _spelt(post: Columns, text: str, model: Model) -> dict[int, str]:

@@ -3,8 +3,11 @@
 relevance = Σ idf of the words that a post has / Σ idf of all the words
 """
 
+import sys
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -89,10 +92,21 @@ def _matches(word: str, term: int, model: Model) -> Floats:
     matches = np.zeros(model.term_space, np.float32)
     stem, root = word[:STEM_LETTERS], word[: STEM_LETTERS - 1]
     if word.isalpha():
-        for at, other in enumerate(model.terms):
+        start = root[: STEM_LETTERS - 2]
+        for other, at in _beginning(model, start):
             if other.startswith(root) and (len(root) == STEM_LETTERS - 1 or len(other) <= len(word) + 1):
                 matches[at] = 1 if other[:STEM_LETTERS] == stem else KIN
-        if len(word) == STEM_LETTERS - 1 and word[:-1] in model.terms:  # "dog" for "dogs"
-            matches[model.terms.index(word[:-1])] = KIN
+            elif len(word) == STEM_LETTERS - 1 and other == start:  # "dog" for "dogs"
+                matches[at] = KIN
     matches[term] = 1
     return matches
+
+
+def _beginning(model: Model, letters: str) -> list[tuple[str, int]]:
+    terms = _alphabetical(model)
+    return terms[bisect_left(terms, (letters,)) : bisect_left(terms, (letters + chr(sys.maxunicode),))]
+
+
+@lru_cache(maxsize=2)
+def _alphabetical(model: Model) -> list[tuple[str, int]]:
+    return sorted(zip(model.terms, range(len(model.terms)), strict=True))

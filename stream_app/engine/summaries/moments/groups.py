@@ -1,8 +1,12 @@
 """Grouping by key in linear time, for arrays too large to sort within a request."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from offline.base.kernels import Floats, Ints, kernel
+
+Values = TypeVar("Values", Floats, Ints)
 
 
 @kernel
@@ -54,6 +58,15 @@ def best_of_each(groups: Ints, scores: Floats) -> Ints:
         elif scores[at] > scores[best[groups[at]]]:
             best[groups[at]] = at
     return best[:distinct]
+
+
+@kernel
+def most_of_each(groups: Ints, values: Values) -> Values:
+    """Give each member the highest value of its numbered group, or 0."""
+    most = np.zeros_like(values)
+    for at in range(len(groups)):
+        most[groups[at]] = max(most[groups[at]], values[at])
+    return most[groups]
 
 
 def groups_of(keys: Ints) -> Ints:

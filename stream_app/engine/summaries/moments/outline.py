@@ -7,11 +7,11 @@ import numpy as np
 from offline.base.kernels import Floats
 from offline.model.model import Model
 from stream_app.engine.grid.columns import Columns
-from stream_app.engine.summaries.digest import Digest, full_digest
+from stream_app.engine.summaries.digest import Digest, steps_of
 from stream_app.engine.summaries.moments.shortlist import CANDIDATES, Sample, shortlist
 from stream_app.engine.summaries.moments.steps import REPORTS, VOICES, Steps, coarsen
 from stream_app.engine.summaries.moments.surprise import rises
-from stream_app.engine.summaries.moments.voices import Texts
+from stream_app.engine.summaries.moments.voices import Texts, find_texts
 
 STEPS, STEP_VOICES = 120, 20
 BACKGROUND_POSTS = 2000
@@ -39,9 +39,11 @@ def outline(digest: Digest, before: Columns, model: Model, size: int = CANDIDATE
     heard = np.cumsum(own.totals[:, VOICES], dtype=np.float64)
     low_us, high_us = own.first_us[np.searchsorted(heard, [heard[-1] / 4, heard[-1] * 3 / 4])].tolist()
     least_voices, least_us = max(STEP_VOICES, heard[-1] / STEPS), 2 * (high_us - low_us) // STEPS + 1
-    parts = [full_digest(before, model).steps, own] if len(before) else [own]
+    parts = [steps_of(before, *find_texts(before), model), own] if len(before) else [own]
     parts = [coarsen(part, model.term_space, least_voices, least_us) for part in parts]
     steps = Steps.joined(parts)
     surprises = rises(steps, REPORTS, model).surprise
-    candidates = shortlist(digest.candidates, digest.sample, steps, surprises, model, size)
+    candidates = shortlist(
+        digest.candidates, digest.sample, steps, surprises, model, size, opening=not len(before)
+    )
     return Outline(model, steps, len(steps) - len(parts[-1]), surprises, digest.sample, candidates)

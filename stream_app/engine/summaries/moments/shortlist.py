@@ -12,7 +12,7 @@ from stream_app.engine.summaries.moments.groups import best_of_each, distinct, g
 from stream_app.engine.summaries.moments.steps import Steps
 from stream_app.engine.summaries.moments.support import Rows
 from stream_app.engine.summaries.moments.surprise import term_surprises
-from stream_app.engine.summaries.moments.voices import Texts, merge_texts
+from stream_app.engine.summaries.moments.voices import Texts, fold_copies
 from stream_app.engine.summaries.vectors import best_first
 
 CANDIDATES, SAMPLE = 400, 1200
@@ -26,6 +26,8 @@ OPENING_REPORTS, FEWEST_REPORTS = 70, 800
 SUBJECT_SHARE = 0.5
 """A term names the subject if it has this share of the reports of the most used one."""
 NAME_FACTOR, MOST_SURPRISE = 3.0, 30.0
+
+_LENGTH_FACTORS = np.maximum(np.arange(1000), 1) ** -LENGTH_POWER
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,51 +77,66 @@ def merge_samples(parts: Sequence[Sample]) -> Sample:
     """Sample the samples of consecutive runs. A text that several have takes one place."""
     if len(parts) == 1 and len(parts[0].texts) <= SAMPLE:
         return parts[0]
-    ranks = [priorities(part.texts) for part in parts]
-    keys, every = np.concatenate([part.texts.keys for part in parts]), np.concatenate(ranks)
-    once = every[best_of_each(groups_of(keys), every)]
+    texts = Texts.joined([part.texts for part in parts])
+    ranks = priorities(texts)
+    once = ranks[best_of_each(groups_of(texts.keys), ranks)]
     least = float(np.partition(once, -SAMPLE - 1)[-SAMPLE - 1]) if len(once) > SAMPLE else 0.0
     threshold = max(least, *(part.threshold for part in parts))
-    kept = (part.texts.take(np.flatnonzero(own > threshold)) for part, own in zip(parts, ranks, strict=True))
-    return Sample(merge_texts(list(kept)), threshold)
+    at, folded = fold_copies(texts.take(np.flatnonzero(ranks > threshold)))
+    return Sample(folded.take(at) if len(at) < len(folded) else folded, threshold)
 
 
 def worth(surprises: Floats, terms: Ints, model: Model) -> Floats:
     """Level surprises off, so that a small moment can compete, and favour those of names."""
-    factors = np.where(model.names[terms], np.float32(NAME_FACTOR), np.float32(1))
+    factors = model.names.take(terms) * np.float32(NAME_FACTOR - 1) + np.float32(1)
     return factors * surprises / (1 + surprises / np.float32(MOST_SURPRISE))
 
 
 def shortlist(
-    texts: Texts, sample: Sample, steps: Steps, surprises: Floats, model: Model, size: int = CANDIDATES
+    texts: Texts,
+    sample: Sample,
+    steps: Steps,
+    surprises: Floats,
+    model: Model,
+    size: int = CANDIDATES,
+    *,
+    opening: bool = True,
 ) -> Texts:
-    """Keep up to `size` texts, taking turns among five rankings. `surprises` run beside the steps' terms."""
+    """Keep up to `size` texts, taking turns among five rankings. `surprises` run beside the steps' terms.
+
+    The last is of what may lead, and needs texts that may be their event's `opening`.
+    """
     if len(texts) <= size:
         return texts
     posts, said = texts.posts, sample.texts.posts
     terms, owners = distinct(said.terms)
+    places = np.zeros(model.term_space, np.uint32)
+    places[terms] = np.arange(1, len(terms) + 1)
+    places = places.take(posts.terms)
 
-    def sum_and_top(by_term: Floats) -> tuple[Floats, Ints]:
+    def by_term(by_report: Floats) -> Floats:
+        return np.bincount(owners, by_report.repeat(said.term_count))
+
+    def sum_and_top(values: Floats) -> tuple[Floats, Ints]:
         """Add up a value of the sample's terms for each text."""
-        values = np.zeros(model.term_space, np.float32)
-        values[terms] = by_term
-        return _sum_and_top(posts.term_offsets, posts.terms, values.take(posts.terms))
+        return _sum_and_top(
+            posts.term_offsets, posts.terms, np.append(0, values).astype(np.float32).take(places)
+        )
 
-    reported = (
-        np.bincount(owners, np.repeat(sample.weights * sample.texts.reports, said.term_count)) ** MASS_POWER
-    )
-    opening = np.sqrt(np.bincount(owners, np.repeat(sample.opening, said.term_count)))
-    idf, merit = model.idf[terms], texts.reports / np.maximum(posts.term_count, 1) ** LENGTH_POWER
+    reported = by_term(sample.weights * sample.texts.reports) ** MASS_POWER
+    idf, merit = model.idf[terms], texts.reports * _LENGTH_FACTORS.take(posts.term_count, mode="clip")
     mass, key_terms = sum_and_top(reported * idf)[0], sum_and_top(np.minimum(reported, KEY_MASS) * idf)[1]
     worths = worth(term_surprises(posts, steps, surprises, model.term_space), posts.terms, model)
     risen, top_terms = _sum_and_top(posts.term_offsets, posts.terms, worths)
-    rankings = (  # each with its share of the turns
-        (_best_by(key_terms, mass * merit, size), 3),
-        (_best_by(top_terms + (steps.at(posts.time_us) << 32), risen * merit, size), 2),
-        (highest(mass * merit, size), 1),
-        (highest(texts.reposts * texts.reports, size // 3), 1),
-        (highest(sum_and_top(opening)[0] * np.sqrt(merit), size // 10), 0.3),
-    )
+    rankings = [  # each with its share of the turns
+        (_best_by(key_terms, mass * merit, size), 3.0),
+        (_best_by(top_terms + (steps.at(posts.time_us) << 32), risen * merit, size), 2.0),
+        (highest(mass * merit, size), 1.0),
+        (highest(texts.reposts * texts.reports, size // 3), 1.0),
+    ]
+    if opening:
+        first = sum_and_top(np.sqrt(by_term(sample.opening)))[0]
+        rankings.append((highest(first * np.sqrt(merit), size // 10), 0.3))
     turns = np.full(len(texts), np.inf)
     for order, share in rankings:
         turns[order] = np.minimum(turns[order], np.arange(len(order)) / share)

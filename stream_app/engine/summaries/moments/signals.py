@@ -78,9 +78,9 @@ CHANGING: dict[str, Callable[[Story, Untold], Floats]] = {
     # What do many reports say that no pick has said?
     "specific mass": lambda s, u: np.log(s.stems.dot(u.mass * s.specific) / s.most_specific_mass + 0.05),
     "name mass": lambda s, u: np.log(s.stems.dot(u.mass * s.names) / s.most_mass + 0.03),
-    "support": lambda s, u: np.log(s.support.dot(u.reports) + s.slight),
+    "support": lambda s, u: np.log(u.support + s.slight),
     "support nearby": lambda s, u: np.log(s.support_nearby.dot(u.reports) + s.slight),
-    "support left": lambda s, u: (s.support.dot(u.reports) + s.slight) / (s.support.sums + 2 * s.slight),
+    "support left": lambda s, u: (u.support + s.slight) / (s.support.sums + 2 * s.slight),
     # What rose?
     "surprise": lambda s, u: np.log1p(u.surprise.largest()),
     "surge": lambda s, u: np.log1p(s.surge) * (u.retellings == 0) * _surprise_left(s, u),

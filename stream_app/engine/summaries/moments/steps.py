@@ -51,7 +51,7 @@ class Steps:
 
 def single_steps(posts: Columns, weights: Floats) -> Steps:
     """Make a step of each post. `weights` has a row for each, and a column for each way to count."""
-    counts = np.repeat(weights, posts.term_count, axis=0)
+    counts = _repeat(weights, posts.term_offsets)
     return Steps(posts.time_us, posts.time_us, weights, posts.term_count, posts.terms, counts)
 
 
@@ -77,6 +77,17 @@ def prune(steps: Steps, most: int) -> Steps:
     kept = np.flatnonzero(voices > np.partition(voices, -most - 1)[-most - 1])
     sizes = np.diff(np.searchsorted(kept, steps.offsets)).astype(np.int32)
     return Steps(steps.first_us, steps.last_us, steps.totals, sizes, steps.terms[kept], steps.counts[kept])
+
+
+@kernel
+def _repeat(rows: Floats, offsets: Ints) -> Floats:
+    """`np.repeat` for rows of three, which it copies slowly."""
+    repeated = np.empty((offsets[-1], 3), np.float32)
+    for row in range(len(rows)):
+        for entry in range(offsets[row], offsets[row + 1]):
+            for way in range(3):
+                repeated[entry, way] = rows[row, way]
+    return repeated
 
 
 @kernel

@@ -114,6 +114,8 @@ class Untold:
         self.mass, self.surprise = story.mass, story.surprise
         self.likeness, self.likeness_nearby, self.echo = np.zeros((3, len(self.free)))
         """Each candidate's highest, to any pick. Its echo is the share of its support that a pick has."""
+        self.support = story.support.sums
+        """What is left of each candidate's."""
 
     def tell(self, pick: int) -> None:
         """Take a candidate, and spend what it tells."""
@@ -136,6 +138,7 @@ class Untold:
         self.surprise = self.surprise.less(spent, told)
 
         self.reports = np.minimum(self.reports, np.maximum(1 - like / TOLD_COSINE, 0))
+        self.support = story.support.dot(self.reports)
         cosines, near = story.cosines_to(pick), story.nearness[apart]
         echo = story.support.dot(like > 0) / (story.support.sums + story.slight)
         self.likeness = np.maximum(self.likeness, cosines)

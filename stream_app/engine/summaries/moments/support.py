@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from offline.base.arrays import offsets_of
 from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.base.lazy import lazy
 from stream_app.engine.grid.columns import Columns
@@ -30,8 +29,7 @@ class Rows:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
     def dense(self, row: int, width: int) -> Floats:
-        own = slice(self.offsets[row], self.offsets[row + 1])
-        return np.bincount(self.columns[own], self.values[own], width).astype(np.float64, copy=False)
+        return _dense(self.offsets, self.columns, self.values, row, width)
 
     def holding(self, values: Floats | Mask) -> Self:
         return type(self)(self.offsets, self.columns, values.astype(np.float32, copy=False))
@@ -66,18 +64,54 @@ def stem_rows(posts: Columns, stems: Ints) -> Rows:
 
 
 def unit_rows(stems: Rows, idf: Floats) -> Rows:
-    weighted = stems.values * idf[stems.columns]
-    lengths = np.sqrt(np.bincount(stems.rows, weighted**2, len(stems)))
-    return stems.holding(weighted / np.maximum(lengths, 1e-9)[stems.rows])
+    return stems.holding(
+        _unit(stems.offsets, stems.columns, stems.values, idf.astype(np.float64, copy=False))
+    )
 
 
 def backing(candidates: Rows, sample: Rows, width: int) -> Rows:
     """Return the cosines of the candidates to the reports that are like them, given unit vectors of both."""
-    used = np.flatnonzero(sample.values)
-    order = used[np.argsort(sample.columns[used].astype(np.min_scalar_type(width)), kind="stable")]
-    index = offsets_of(np.bincount(sample.columns[used], minlength=width))
-    by_stem = (index, sample.rows[order].astype(np.uint32), sample.values[order])
+    by_stem = _transposed(sample.offsets, sample.columns, sample.values, width)
     return Rows(*_cosines((candidates.offsets, candidates.columns, candidates.values), by_stem, len(sample)))
+
+
+@kernel
+def _dense(offsets: Ints, columns: Ints, values: Floats, row: int, width: int) -> Floats:
+    dense = np.zeros(width)
+    for entry in range(offsets[row], offsets[row + 1]):
+        dense[columns[entry]] += values[entry]
+    return dense
+
+
+@kernel
+def _unit(offsets: Ints, columns: Ints, values: Floats, by_column: Floats) -> Floats:
+    unit = np.empty_like(values)
+    for row in range(len(offsets) - 1):
+        square = 1e-18
+        for entry in range(offsets[row], offsets[row + 1]):
+            unit[entry] = values[entry] * by_column[columns[entry]]
+            square += unit[entry] ** 2
+        scale = square**-0.5
+        for entry in range(offsets[row], offsets[row + 1]):
+            unit[entry] *= scale
+    return unit
+
+
+@kernel
+def _transposed(offsets: Ints, columns: Ints, values: Floats, width: int) -> tuple[Ints, Ints, Floats]:
+    """Zeros are left out."""
+    ends = np.zeros(width + 2, np.int64)
+    for entry in range(len(columns)):
+        ends[columns[entry] + 2] += values[entry] != 0
+    for column in range(width):
+        ends[column + 2] += ends[column + 1]
+    rows, held = np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.float32)
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            if values[entry]:
+                at = ends[columns[entry] + 1]
+                rows[at], held[at], ends[columns[entry] + 1] = row, values[entry], at + 1
+    return ends[:-1], rows, held
 
 
 @kernel

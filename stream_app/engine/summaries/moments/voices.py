@@ -7,7 +7,7 @@ for the k-th text with its wording, and the j-th of its author's in TURN_MINUTES
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 
@@ -16,7 +16,13 @@ from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.base.lazy import lazy
 from offline.base.times import MINUTE_US, SECOND_US
 from stream_app.engine.grid.columns import Columns, Trait
-from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, places, spread_out
+from stream_app.engine.summaries.moments.groups import (
+    best_of_each,
+    groups_of,
+    most_of_each,
+    places,
+    spread_out,
+)
 
 PHRASE_TERMS = 4
 """Posts share a wording as far as they share runs of this many terms. Terms stand in order of frequency,
@@ -32,6 +38,8 @@ BOT_POSTS, BOT_TERMS = 6, 5
 ENDORSEMENT = 0.4
 SHOUT_US = 10 * SECOND_US
 TURN_MINUTES = 5
+
+_VALUES = ("keys", "voices", "reposts", "typed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +62,22 @@ class Texts:
     def reports(self) -> Floats:
         return report_scores(self.posts)
 
-    def take(self, at: Ints) -> "Texts":
-        return Texts(self.posts.take(at), self.keys[at], self.voices[at], self.reposts[at], self.typed[at])
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _VALUES)
+        return cls(Columns.joined([part.posts for part in parts]), *arrays)
 
-    def without_campaigns(self) -> "Texts":
-        """Leave them out, unless there is nothing else."""
-        kept = np.flatnonzero(~self.campaigning())
-        return self.take(kept) if 0 < len(kept) < len(self) else self
+    def take(self, at: Ints) -> Self:
+        return type(self)(self.posts.take(at), *(getattr(self, name).take(at) for name in _VALUES))
+
+    def without_campaigns(self, among: Ints | None = None) -> Self:
+        """Take all the texts or some, but for campaigns. Those stay if there is nothing else."""
+        at = np.arange(len(self)) if among is None else among
+        kept = at[~self.campaigning()[at]]
+        at = kept if len(kept) else at
+        return self.take(at) if len(at) < len(self) else self
 
     def campaigning(self) -> Mask:
         """Tell which push a much used template, chant, or beg to be spread and were.
@@ -91,8 +108,8 @@ def find_texts(posts: Columns) -> tuple[Ints, Texts]:
     at = np.sort(best_of_each(numbers, wholeness(posts)))
     own, shout = posts.take(at), shout[at]
     copies = np.bincount(numbers, ~repost)[numbers[at]]
-    counted = posts.reposts[best_of_each(numbers, posts.reposts.astype(np.float64))]
-    reposts = np.maximum(np.bincount(numbers, repost), counted)[numbers[at]].astype(np.int64)
+    counted = most_of_each(numbers, posts.reposts.astype(np.int64))[at]
+    reposts = np.maximum(np.bincount(numbers, repost).astype(np.int64)[numbers[at]], counted)
 
     typists = (copies * ~own.has(Trait.QUOTE)).astype(np.int64)
     products, phrases = _reuse(own.term_offsets, own.terms, ~shout, typists)
@@ -108,24 +125,16 @@ def find_texts(posts: Columns) -> tuple[Ints, Texts]:
     return at, Texts(own, keys[at], voices.astype(np.float32), reposts, typed)
 
 
-def merge_texts(parts: Sequence[Texts]) -> Texts:
-    """Join the texts of consecutive runs of posts, and fold those that several runs have."""
-    if len(parts) == 1:
-        return parts[0]
-    posts = Columns.joined([part.posts for part in parts])
-    keys, voices, reposts, typed = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("keys", "voices", "reposts", "typed")
-    )
-    numbers = groups_of(keys)
-    at = np.sort(best_of_each(numbers, wholeness(posts)))
-
-    def most(values: Any) -> Any:
-        return values[best_of_each(numbers, values.astype(np.float64))[numbers[at]]]
-
+def fold_copies(texts: Texts) -> tuple[Ints, Texts]:
+    """Given the joined texts of several runs, return one of each, and all with the values of their copies."""
+    numbers = groups_of(texts.keys)
     # An export's own count is repeated by every copy, whereas reposts that were seen add up.
-    seen = np.bincount(numbers, np.where(posts.reposts > 0, 0, reposts))[numbers[at]].astype(np.int64)
-    return Texts(posts.take(at), keys[at], most(voices), np.maximum(seen, most(reposts)), most(typed))
+    seen = np.bincount(numbers, np.where(texts.posts.reposts > 0, 0, texts.reposts)).astype(np.int64)
+    voices, reposts, typed = (
+        most_of_each(numbers, values) for values in (texts.voices, texts.reposts, texts.typed)
+    )
+    folded = Texts(texts.posts, texts.keys, voices, np.maximum(seen[numbers], reposts), typed)
+    return np.sort(best_of_each(numbers, wholeness(texts.posts))), folded
 
 
 def wholeness(posts: Columns) -> Floats:

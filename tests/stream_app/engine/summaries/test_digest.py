@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from offline.base.arrays import offsets_of
 from stream_app.engine.grid.columns import Trait
 from stream_app.engine.summaries import digest as digests
 from stream_app.engine.summaries.digest import decode_digest, encode_digest, make_digest, merge_digests
 from stream_app.engine.summaries.moments.shortlist import CANDIDATES, SAMPLE
 from stream_app.engine.summaries.moments.steps import POSTS, coarsen, single_steps
+from stream_app.engine.summaries.moments.support import Rows, backing, unit_rows
 from stream_app.engine.summaries.moments.voices import find_texts
 from tests.columns import columns
 
@@ -118,3 +120,23 @@ def test_steps_agree_with_plain_counting(made, least):
             zip(steps.terms[low:high].tolist(), steps.counts[low:high, POSTS].tolist(), strict=True)
         )
         assert counted == Counter(own.terms.tolist())
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.lists(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3)), max_size=5), min_size=2, max_size=6)
+)
+def test_backing_agrees_with_dense_vectors(made):
+    made = [dict(row) for row in made]
+    dense = np.array([[row.get(column, 0) for column in range(6)] for row in made], float)
+    rows = Rows(
+        offsets_of(np.array([len(row) for row in made])),
+        np.array([column for row in made for column in row], np.uint32),
+        np.array([value for row in made for value in row.values()], np.float32),
+    )
+    unit = unit_rows(rows, np.ones(6))
+    dense /= np.maximum(np.linalg.norm(dense, axis=1, keepdims=True), 1e-9)
+    cosines, shared = dense @ dense.T, (dense > 0) * 1 @ (dense > 0).T
+    found = np.array([backing(unit, unit, 6).dense(row, len(made)) for row in range(len(made))])
+    clear = abs(cosines - 0.2) > 1e-4
+    assert found[clear] == pytest.approx((cosines * (cosines > 0.2) * (shared >= 2))[clear], abs=1e-5)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stream_app
-from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, places
+from stream_app.engine.summaries.moments.groups import best_of_each, groups_of, most_of_each, places
 from tests.streams import Stream, at, labels
 
 CAPSIZE = "Norwegian boat capsizes near northern buoy crew rescued"
@@ -155,3 +155,4 @@ def test_grouping_agrees_with_plain_python(members):
     assert places(groups).tolist() == [keys[: n + 1].count(key) for n, key in enumerate(keys)]
     best = [max((n for n in range(len(keys)) if keys[n] == key), key=scores.__getitem__) for key in distinct]
     assert best_of_each(groups, np.array(scores, float)).tolist() == best
+    assert most_of_each(groups, np.array(scores, np.int64)).tolist() == [scores[best[at]] for at in groups]
