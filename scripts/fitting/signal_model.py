@@ -15,7 +15,7 @@ from offline.base.kernels import Floats, Ints
 from scripts.fitting.events import Judged
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.report_score import report_column, word_logits
-from stream_app.engine.summaries.digest import make_digest, merge_digests
+from stream_app.engine.summaries.digest import join_digests, make_digest
 from stream_app.engine.summaries.moments.outline import BACKGROUND_POSTS, Outline, outline
 from stream_app.engine.summaries.moments.scoring import Scorer
 from stream_app.engine.summaries.moments.signals import AGAINST, SIGNALS, changing_signals, fixed_signals
@@ -53,7 +53,7 @@ def outline_of(event: Judged, posts: Columns, start_us: int, end_us: int) -> Out
     if high - low < FEWEST_POSTS:
         return None
     runs = (posts.slice(at, min(at + BLOCK_POSTS, high)) for at in range(low, high, BLOCK_POSTS))
-    digest = merge_digests([make_digest(run, event.model) for run in runs], event.model)
+    digest = join_digests([make_digest(run, event.model) for run in runs], event.model)
     return outline(digest, posts.slice(max(low - BACKGROUND_POSTS, 0), low), event.model)
 
 

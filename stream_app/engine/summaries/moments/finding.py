@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from offline.base.arrays import offsets_of
-from offline.base.kernels import Ints, Mask, kernel
+from offline.base.kernels import Floats, Ints, Mask, kernel
 from offline.base.times import SECOND_US
 from stream_app.engine.grid.columns import Columns
 from stream_app.engine.summaries.moments.outline import Outline
 from stream_app.engine.summaries.moments.steps import POSTS, REPORTS, VOICES
-from stream_app.engine.summaries.moments.surges import TERMS, Surges, Uses, group_surges
+from stream_app.engine.summaries.moments.surges import SAME_ONSET_STEPS, TERMS, Surges, Uses, group_surges
 from stream_app.engine.summaries.moments.surprise import rises
 
 LEAST_SURPRISE, LEAST_RISE = 7.0, 2.5
@@ -41,9 +41,7 @@ def find_moments(outline: Outline) -> list[Moment]:
     surges, terms = _surges(outline)
     uses = _uses(outline, terms)
     found = group_surges(surges, uses, outline.first_step)
-    alone = found[:, 5] < 0
-    chance = (surges.strengths[found[:, 0]] < CHANCE_STRENGTH) & (found[:, 3] < CHANCE_POSTS)
-    found = found[~(alone & (chance | _follows(found[:, 1])))]
+    found = found[~_asides(found[:, 1], found[:, 3], surges.strengths[found[:, 0]], found[:, 5] < 0)]
     surge, low, high, posts = found[:, :4].T
     among = offsets_of(steps.totals[:, POSTS].astype(np.int64))
     told = ([term for term in row if term >= 0] for row in np.append(terms, -1)[found[:, 4:]].tolist())
@@ -84,10 +82,12 @@ def whole_seconds(start_us: int, end_us: int) -> tuple[int, int]:
     return start_us - start_us % SECOND_US, end_us + -end_us % SECOND_US
 
 
-def _follows(onsets: Ints) -> Mask:
-    """Tell which moments rose with a stronger one. A single term is then a nickname or an exclamation."""
-    following: Mask = np.tril(np.abs(onsets[:, None] - onsets) <= 1, -1).any(axis=1)
-    return following
+def _asides(onsets: Ints, posts: Ints, strengths: Floats, alone: Mask) -> Mask:
+    """Tell which moments are one term that rose by chance, or with a fuller moment: a nickname, a cry."""
+    fullness = strengths * (2 - alone)
+    beaten = (np.abs(onsets[:, None] - onsets) <= SAME_ONSET_STEPS) & (fullness[:, None] < fullness)
+    aside: Mask = alone & (beaten.any(axis=1) | (strengths < CHANCE_STRENGTH) & (posts < CHANCE_POSTS))
+    return aside
 
 
 def _surges(outline: Outline) -> tuple[Surges, Ints]:

@@ -39,11 +39,12 @@ def outline(digest: Digest, before: Columns, model: Model, size: int = CANDIDATE
     heard = np.cumsum(own.totals[:, VOICES], dtype=np.float64)
     low_us, high_us = own.first_us[np.searchsorted(heard, [heard[-1] / 4, heard[-1] * 3 / 4])].tolist()
     least_voices, least_us = max(STEP_VOICES, heard[-1] / STEPS), 2 * (high_us - low_us) // STEPS + 1
-    parts = [steps_of(before, *find_texts(before), model), own] if len(before) else [own]
+    parts, texts = [own], digest.candidates
+    if len(before):
+        at, earlier = find_texts(before)
+        parts, texts = [steps_of(before, at, earlier, model), own], texts.without_bots_of(earlier)
     parts = [coarsen(part, model.term_space, least_voices, least_us) for part in parts]
     steps = Steps.joined(parts)
     surprises = rises(steps, REPORTS, model).surprise
-    candidates = shortlist(
-        digest.candidates, digest.sample, steps, surprises, model, size, opening=not len(before)
-    )
+    candidates = shortlist(texts, digest.sample, steps, surprises, model, size, opening=not len(before))
     return Outline(model, steps, len(steps) - len(parts[-1]), surprises, digest.sample, candidates)

@@ -115,7 +115,7 @@ def shortlist(
     places = places.take(posts.terms)
 
     def by_term(by_report: Floats) -> Floats:
-        return np.bincount(owners, by_report.repeat(said.term_count))
+        return np.bincount(owners, by_report.repeat(said.term_count)).astype(np.float64, copy=False)
 
     def sum_and_top(values: Floats) -> tuple[Floats, Ints]:
         """Add up a value of the sample's terms for each text."""

@@ -105,7 +105,6 @@ EDITING = {
     "said already": -1.0,
     "likeness": -1.5,
     "echo": -0.7,
-    "template": 0.15,
     "likeness nearby": -1.0,
     "moment told": -0.5,
     "reposts": 0.3,

@@ -79,6 +79,15 @@ class Texts:
         at = kept if len(kept) else at
         return self.take(at) if len(at) < len(self) else self
 
+    def without_bots_of(self, earlier: Self) -> Self:
+        """Leave out the authors who kept campaigning earlier: a short frame has too few posts to tell."""
+        keys = earlier.posts.author_key
+        if not keys.any():
+            return self
+        authors, counts = np.unique(keys[earlier.campaigning() & (keys > 0)], return_counts=True)
+        kept = np.flatnonzero(~np.isin(self.posts.author_key, authors[counts >= BOT_POSTS]))
+        return self.take(kept) if 0 < len(kept) < len(self) else self
+
     def campaigning(self) -> Mask:
         """Tell which push a much used template, chant, or beg to be spread and were.
 
@@ -130,10 +139,9 @@ def fold_copies(texts: Texts) -> tuple[Ints, Texts]:
     numbers = groups_of(texts.keys)
     # An export's own count is repeated by every copy, whereas reposts that were seen add up.
     seen = np.bincount(numbers, np.where(texts.posts.reposts > 0, 0, texts.reposts)).astype(np.int64)
-    voices, reposts, typed = (
-        most_of_each(numbers, values) for values in (texts.voices, texts.reposts, texts.typed)
-    )
-    folded = Texts(texts.posts, texts.keys, voices, np.maximum(seen[numbers], reposts), typed)
+    voices, typed = most_of_each(numbers, texts.voices), most_of_each(numbers, texts.typed)
+    reposts = np.maximum(seen[numbers], most_of_each(numbers, texts.reposts))
+    folded = Texts(texts.posts, texts.keys, voices, reposts, typed)
     return np.sort(best_of_each(numbers, wholeness(texts.posts))), folded
 
 

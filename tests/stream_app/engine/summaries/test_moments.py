@@ -51,6 +51,7 @@ def test_a_giveaway_and_a_bot_are_left_out(summarize):
         text = f"Harbour gauge reading: {n} knots, {stream.words(2)}, tide {n * 7} cm https://example.org/{n}"
         stream.post("bot", n, text, author="gauge")
     assert set(labels(summarize(stream))) == {"chatter"}
+    assert set(labels(summarize(stream, start=at(50), end=at(53)))) == {"chatter"}
 
 
 def test_one_author_cannot_make_a_moment(summarize):
