@@ -19,7 +19,7 @@ from offline.text.words import Words, split
 if TYPE_CHECKING:
     import polars as pl
 
-_CHUNK = 4096
+_CHUNK = 2048
 """Texts are split this many at a time, which bounds the scanner's buffers and keeps them in cache."""
 
 

@@ -1,16 +1,17 @@
 """All that is derived from a post by itself: its terms, its topic, its traits and its report score."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from offline.base.arrays import Arrays, distinct
+from offline.base.kernels import Floats
 from offline.model.assignment import analyse_distinct
 from offline.model.model import Model
 from offline.text.languages import LANGUAGES
+from offline.text.words import Words
 from stream_app.engine.bodies import Body
 from stream_app.engine.grid.columns import Columns, Trait
 from stream_app.engine.keys import language_key
@@ -22,10 +23,21 @@ from stream_app.engine.traits import traits
 _LANGUAGE_KEYS = np.array([language_key(tag) for tag in LANGUAGES])
 
 
-def assign(model: Model, recorded: Arrays, bodies: Sequence[Body]) -> Columns:
-    """Complete the columns of posts, given those that their records hold (`RECORDED`)."""
+def assign(
+    model: Model, recorded: Arrays, bodies: Sequence[Body], pause: Callable[[], None] = lambda: None
+) -> Columns:
+    """Complete the columns of posts, given those that their records hold (`RECORDED`).
+
+    `pause` is called every few milliseconds, and may let other work go first.
+    """
+
+    def score(words: Words) -> Floats:
+        pause()
+        return word_logits(words, shipped())
+
     texts, rows = distinct([body.text for body in bodies])
-    analysis = analyse_distinct(model, texts, rows, partial(word_logits, weights=shipped()))
+    analysis = analyse_distinct(model, texts, rows, score)
+    pause()
     series = pl.Series(texts, dtype=pl.String)
     marks, hashtags = (found[rows] for found in traits(series))
     marks[[at for at, body in enumerate(bodies) if body.repost_of is not None]] |= Trait.REPOST.value

@@ -236,7 +236,8 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
         self._precedence.give_way()
         lines = read_records(place.partition, [r.offset for r in records], [r.value for r in records])
         self._precedence.give_way()
-        segments = list(make_segments(self._editions.latest.model, place, stretch.offsets, lines))
+        model = self._editions.latest.model
+        segments = list(make_segments(model, place, stretch.offsets, lines, self._precedence.give_way))
         if gone:
             notices.warning(
                 f"Kafka deleted offsets {gone.start:,} to {gone.stop - 1:,} of partition {place.partition} "

@@ -4,7 +4,7 @@ A segment holds posts and removals, with the range of positions of NAME.posts th
 posts, the rejected lines between them, and offsets that hold no record, such as transaction markers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import msgspec
@@ -105,7 +105,9 @@ def decode_record(key: bytes, value: bytes) -> Segment | Chunk:
     return _holding(segment, Run.of(row, None), None)
 
 
-def make_segments(model: Model, place: Place, offsets: range, lines: Lines) -> Iterator[Segment]:
+def make_segments(
+    model: Model, place: Place, offsets: range, lines: Lines, pause: Callable[[], None] = lambda: None
+) -> Iterator[Segment]:
     """Yield segments that cover `offsets` without gap or overlap; `lines` is all that those offsets hold.
 
     Pictures and removals come first and cover nothing, so they are stored by the time their lines count as
@@ -116,7 +118,7 @@ def make_segments(model: Model, place: Place, offsets: range, lines: Lines) -> I
     sizes = np.array([20 + len(removal.name.encode()) for removal in lines.removals], np.int64)
     for low, high in pairwise(_cuts(sizes, MAX_REMOVAL_BYTES)):
         yield Segment(place, start, start, removals=lines.removals[low:high])
-    run = Run.of(lines.posts, model)
+    run = Run.of(lines.posts, model, pause)
     assert run.columns is not None
     sizes = run.bodies.sizes + _POST_BYTES + 5 * run.columns.term_count + 8.0 * run.columns.picture_count
     rejected = np.array([line.position for line in lines.rejected], np.int64)

@@ -30,7 +30,7 @@ from stream_app.storage.store import Store
 from stream_app.storage.values import Cache
 
 THREADS = 2
-_TASKS_A_TURN = 8
+_TASKS_A_TURN = 4
 _KEPT_RUNS = 32
 
 _Task = tuple[Kind[Any], Callable[[], object]]

@@ -1,6 +1,6 @@
 """Posts on their way into storage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Self
@@ -26,7 +26,7 @@ class Run:
     columns: Columns | None = None
 
     @classmethod
-    def of(cls, posts: pl.DataFrame, model: Model | None) -> Self:
+    def of(cls, posts: pl.DataFrame, model: Model | None, pause: Callable[[], None] = lambda: None) -> Self:
         if posts["media"].list.len().sum():
             listed = pl.when(pl.col("media").list.len() > 0).then(pl.col("media", "digests"))
             fields = posts.with_columns(listed).to_dict()
@@ -38,8 +38,10 @@ class Run:
         )
         bodies = list(map(Body, *columns))
         encoded = list(map(msgspec.msgpack.Encoder().encode, bodies))
+        pause()
         records = records_of(posts, bodies, encoded)
-        return cls(records, Bodies.of(encoded), columns_of(model, records, bodies) if model else None)
+        pause()
+        return cls(records, Bodies.of(encoded), columns_of(model, records, bodies, pause) if model else None)
 
     @classmethod
     def joined(cls, runs: Sequence[Self]) -> Self:
@@ -72,8 +74,10 @@ class Run:
         )
 
 
-def columns_of(model: Model, records: Records, bodies: Sequence[Body]) -> Columns:
-    return assign(model, {name: records[name] for name in RECORDED}, bodies)
+def columns_of(
+    model: Model, records: Records, bodies: Sequence[Body], pause: Callable[[], None] = lambda: None
+) -> Columns:
+    return assign(model, {name: records[name] for name in RECORDED}, bodies, pause)
 
 
 def joined_records(parts: Sequence[Records]) -> Records:
