@@ -21,7 +21,7 @@ from stream_app.engine.summaries.digest import (
     merge_digests,
 )
 
-DERIVATION = 7
+DERIVATION = 8
 """Raise it whenever the same posts and model give other columns or cells. Events then derive them again."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from offline.base.kernels import Floats, Ints
 from stream_app.engine.grid.columns import Trait
 from stream_app.engine.summaries.moments.story import MOMENT_STEPS, Untold
-from stream_app.engine.summaries.moments.weights import STEM_LETTERS
+from stream_app.engine.summaries.moments.weights import STEM_LETTERS, shipped
 from stream_app.engine.summaries.vectors import best_first
 
 LEAST_COSINE = 0.3
@@ -18,22 +18,23 @@ MOST_LOSS, MOMENT_LOSS = 1.5, 2.0
 MOST_READ = 4
 """So many of the latest of those are read, and so many of the best."""
 
-_COUNTED = re.compile(r"(?<![^\s(])(\d{1,3}(?:[,.]\d{3})+|\d+) ((?:[^\W\d_]+ ?){1,2})")
+_COUNTED = re.compile(r"(?<![^\s(])(\d{1,3}(?:[,.]\d{3})+|\d+) ((?:[^\W\d_]+ ?){1,3})")
 _SHORTEST_WORD = 4
 
 
 def figures(text: str) -> dict[str, int]:
-    """Return each whole number under the stems of the words that it counts.
+    """Return each whole number under the stems that say what it counts: those after it that read as a report.
 
-    >>> figures("At least 1,200 homes flooded and 3 dead at 10:45 today")
-    {'homes': 1200, 'flood': 1200, 'dead': 3}
+    >>> figures("At least 3 people were killed at 10:45, and 1,200 injured")
+    {'kille': 3, 'injur': 1200}
     """
-    return {
-        word[:STEM_LETTERS]: int(re.sub(r"\D", "", number)[:18])
-        for number, words in _COUNTED.findall(text.casefold())
-        for word in words.split()
-        if len(word) >= _SHORTEST_WORD
-    }
+    found, known = dict[str, int](), shipped().stems
+    for number, words in _COUNTED.findall(text.casefold()):
+        stems = [word[:STEM_LETTERS] for word in words.split() if len(word) >= _SHORTEST_WORD]
+        weights = {stem: max(known[stem][0], 0) if stem in known else 0 for stem in stems}
+        telling = (stem for stem in stems if 2 * weights[stem] >= max(weights.values()))
+        found |= dict.fromkeys(telling, int(re.sub(r"\D", "", number)[:18]))
+    return found
 
 
 def latest_telling(

@@ -50,10 +50,11 @@ def find_moments(outline: Outline) -> list[Moment]:
     return list(map(Moment, *times_us, told, *sizes, surges.strengths[surge].tolist()))
 
 
-def moments_told(posts: Columns, moments: Sequence[Moment]) -> Ints:
-    """Return the moment that each post tells, or -1. Posts are in time order.
+def moments_told(posts: Columns, moments: Sequence[Moment]) -> tuple[Ints, Mask]:
+    """Return the moment that each post tells, or -1, and whether it has more of its terms than it needs.
 
-    It has the moment's first term or two others, and may be the original from a little before the surge.
+    It needs the moment's first term or two others, and may be the original from a little before the surge.
+    Posts are in time order.
     """
     told, most = np.full(len(posts), -1), np.ones(len(posts), np.int64)
     terms = np.array([[*moment.terms, *[-1] * TERMS][:TERMS] for moment in moments], np.int64).reshape(
@@ -62,7 +63,7 @@ def moments_told(posts: Columns, moments: Sequence[Moment]) -> Ints:
     spans = [(moment.start_us - (moment.end_us - moment.start_us) // 2, moment.end_us) for moment in moments]
     bounds = posts.time_us.searchsorted(np.array(spans, np.int64).reshape(-1, 2))
     _match(posts.term_offsets, posts.terms, terms, bounds, told, most)
-    return told
+    return told, most > 2
 
 
 def sharpen(moment: Moment, runs: Iterable[Columns]) -> Moment:

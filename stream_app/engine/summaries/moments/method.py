@@ -43,7 +43,7 @@ def moments(frame: Frame, length: int) -> Iterator[Pick]:
         story = scorer.story
         lead = story.opens_event and not (frame.pictures or frame.about or frame.topic is not None)
         posts, found, taken = story.candidates.posts, (whole or story).moments, []
-        told = story.moment if found is story.moments else moments_told(posts, found)
+        told = story.moment if found is story.moments else moments_told(posts, found)[0]
         burst_of = cache(partial(_burst, frame))
         for at, score in pick_posts(scorer, frame.texts, lead=lead):
             terms = _term_set(posts, at)

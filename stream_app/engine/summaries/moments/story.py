@@ -27,6 +27,8 @@ SPREAD = 1.3
 """It spends another term's surprise too, by this times the share of its reports nearby that are like it."""
 GREAT_MOMENT = 80.0
 """The strength of a moment that no summary should miss."""
+IN_PASSING = 0.3
+"""A post with just one of a moment's terms, such as a tag, tells so much of it."""
 REPEAT_JACCARD = 0.5
 """A post that shares this much of its stems with a pick is never taken."""
 
@@ -58,9 +60,9 @@ class Story:
         surprises = term_surprises(posts, steps, outline.surprises, model.term_space)
         self.surprise = self.stems.holding(worth(surprises, posts.terms, model))
         self.moments = find_moments(outline)
-        self.moment = moments_told(posts, self.moments)
+        self.moment, fully = moments_told(posts, self.moments)
         strengths = np.array([*(moment.strength for moment in self.moments), 0])
-        self.greatness = np.minimum(strengths / GREAT_MOMENT, 1)[self.moment]
+        self.greatness = np.minimum(strengths / GREAT_MOMENT, 1)[self.moment] * np.where(fully, 1, IN_PASSING)
         """Of the moment that each candidate tells, from 0 to 1."""
         self.surge = self.stems.holding(surprises).largest()
         self.nearness = np.exp(-np.arange(len(steps)) / NEAR_STEPS).round(2)
