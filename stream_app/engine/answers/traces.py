@@ -114,11 +114,18 @@ def _against(claim: Claim, frame: Frame, doubts: Columns) -> Ints:
 
 
 def _tellings(claim: Claim, frame: Frame, against: Ints) -> tuple[Columns, Ints]:
-    """Return the earliest post that tells the claim, and the ascending times of all that do."""
+    """Return the earliest post that tells the claim, and the ascending times of all that do.
+
+    A text tells it if any of its copies does, since a repost that was cut off may be liker than its original.
+    """
+    runs = frame.parts(frame.start_us, frame.end_us)
+    alike = np.concatenate([against[:0], *(run.copy_key[claim.likeness(run) >= SAME_THING] for run in runs)])
+    keys = np.union1d(np.setdiff1d(alike, against), claim.post.copy_key)
     first, times_us = None, []
     for run in frame.parts(frame.start_us, frame.end_us):
-        alike = (claim.likeness(run) >= SAME_THING) & ~np.isin(run.copy_key, against)
-        if len(told := np.flatnonzero(alike | (run.copy_key == claim.post.copy_key[0]))):
+        if len(
+            told := np.flatnonzero(keys.take(keys.searchsorted(run.copy_key), mode="clip") == run.copy_key)
+        ):
             times_us.append(run.time_us[told])
             if first is None:  # of posts at one time, an original comes before its reposts
                 first = run.take(told[np.lexsort((run.has(Trait.REPOST)[told], run.time_us[told]))[:1]])

@@ -25,3 +25,10 @@ def test_the_demo_leaves_a_foreign_folder_alone(streamgrid, tmp_path):
     done = streamgrid("demo", "--out", tmp_path)
     assert done.returncode == 1 and "no StreamGrid demo" in done.stderr
     assert (tmp_path / "posts.jsonl").read_text() == "mine"
+
+
+def test_the_guides_trace_leads_to_the_original_and_not_to_a_repost_that_was_cut_off(tmp_path):
+    festival = write_festival(tmp_path)
+    (moment,) = (moment for moment in festival.moments if "109157" in moment.ids)
+    with stream_app.open(festival.posts) as event:
+        assert event.trace("109157").first.id == min(moment.ids)
