@@ -155,9 +155,7 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _forward_all(self, stretches: list[Stretch], earlier: "asyncio.Task[None] | None") -> None:
         async with self._resuming():
-            await asyncio.gather(*map(self._forward, stretches))
-            if earlier:
-                await asyncio.wait([earlier])
+            await asyncio.gather(*(self._forward(stretch, earlier) for stretch in stretches))
             # If the fetch before failed, there is a gap before these, and it is about to be read again.
             ends = {
                 own.partition: own.offsets.stop
@@ -220,8 +218,10 @@ class Assigner(ConsumerRebalanceListener):  # type: ignore[misc]
             if at.topic == topic and (found.metadata or self._topic_id) == self._topic_id
         }
 
-    async def _forward(self, stretch: Stretch) -> None:
+    async def _forward(self, stretch: Stretch, earlier: "asyncio.Task[None] | None") -> None:
         count, *outputs = await asyncio.get_running_loop().run_in_executor(self._threads, self._work, stretch)
+        if earlier:  # a partition's output keeps the order of its records
+            await asyncio.wait([earlier])
         producer = self._link.bulk_producer
         for output in outputs:  # rejections first: once a line counts as rejected, its reason can be read
             await asyncio.gather(*[await producer.send(to, value, key) for to, key, value in output])
